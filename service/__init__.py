@@ -1,0 +1,1 @@
+"""Generalization guarantees from algorithmic stability, as a REST service."""

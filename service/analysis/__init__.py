@@ -1,0 +1,1 @@
+"""Questions asked of the whole catalogue: sweep, solve, assess and plan."""

@@ -1,0 +1,1 @@
+"""HTTP: routes, errors and middleware. All FastAPI code lives here."""

@@ -1,0 +1,1 @@
+"""The theorems, by family. Each is declared once, as a subclass of `Bound`."""

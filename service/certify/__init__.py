@@ -1,0 +1,1 @@
+"""Linear models with a certificate on their error."""

@@ -1,0 +1,1 @@
+"""What every layer shares: inputs, losses, schedules, samplers, errors and contracts."""

@@ -1,0 +1,26 @@
+"""How much one request may ask for."""
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
+
+MIB = 2**20
+
+# These shape the request schemas, so they are fixed.
+LIST_LENGTH = 10_000_000
+GRID_POINTS = 2_000_000
+LISTED_STEPS = 10_000_000  # steps or draws that a bound goes through one by one, over all grid points
+
+
+class Limits(BaseModel):
+    """The limits that an operator can change."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    body_bytes: PositiveInt = 128 * MIB
+    upload_bytes: PositiveInt = 2048 * MIB
+    decompressed_bytes: PositiveInt = 4096 * MIB
+    columns: PositiveInt = 10_000
+    cells: PositiveInt = 250_000_000
+    stored_bytes: PositiveInt = 50 * 1024 * MIB
+    job_core_seconds: PositiveFloat = 4 * 3600.0
+    queued_jobs: PositiveInt = 1000
+    concurrent_requests: PositiveInt = 512

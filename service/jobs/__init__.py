@@ -1,0 +1,1 @@
+"""Durable jobs: the queue, its workflows and its workers."""

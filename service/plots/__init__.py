@@ -1,0 +1,1 @@
+"""Charts drawn as SVG or PNG."""

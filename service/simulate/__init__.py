@@ -1,0 +1,1 @@
+"""Experiments that hold the theory against measured runs."""

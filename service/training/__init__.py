@@ -1,0 +1,1 @@
+"""Kernels that train linear models."""
