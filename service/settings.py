@@ -13,4 +13,5 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = 8000
     data_dir: Path = Path("data")
+    workers: int | None = None
     limits: Limits = Limits()

@@ -1,0 +1,112 @@
+"""The service as real processes, for tests and benchmarks."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+ROOT = Path(__file__).parents[2]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=90, pause=0.02):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"not true after {seconds} s"
+        time.sleep(pause)
+    return value
+
+
+class Command:
+    """One `stability-bounds` command. Keywords are settings: `workers=1`, `limits__queued_jobs=3`."""
+
+    def __init__(self, command, data_dir, *, module="service", **settings):
+        self.data_dir = Path(data_dir)
+        self.arguments = [sys.executable, "-m", module, command]
+        inherited = {name: value for name, value in os.environ.items() if "STABILITY_BOUNDS_" not in name}
+        self.environment = inherited | {
+            f"STABILITY_BOUNDS_{name.upper()}": str(value)
+            for name, value in (settings | {"data_dir": data_dir}).items()
+        }
+        self._log = tempfile.NamedTemporaryFile(suffix=".log")  # noqa: SIM115
+        self.process = None
+
+    def start(self):
+        with Path(self._log.name).open("ab") as log:
+            self.process = psutil.Popen(
+                self.arguments, cwd=ROOT, env=self.environment, stdout=log, stderr=subprocess.STDOUT
+            )
+        return self
+
+    @property
+    def log(self):
+        return Path(self._log.name).read_text()
+
+    def family(self):
+        """The process and all that it started."""
+        with suppress(psutil.NoSuchProcess):
+            return [self.process, *self.process.children(recursive=True)]
+        return []
+
+    def kill(self):
+        """kill -9 of everything."""
+        for process in self.family():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_error):
+        self.kill()
+        self._log.close()
+
+
+class LiveServer(Command):
+    """`serve` on a free port. `client` is an httpx.Client for its `url`."""
+
+    def __init__(self, data_dir, **settings):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        super().__init__("serve", data_dir, port=self.port, **settings)
+
+    def start(self):
+        super().start()
+        try:
+            wait_until(self._answers)
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log
+        with suppress(httpx.TransportError):
+            return self.client.get("/healthz").is_success
+
+    def __exit__(self, *error):
+        self.client.close()
+        super().__exit__(*error)
+
+
+@contextmanager
+def live_server(data_dir=None, **settings):
+    """A running LiveServer, on a temporary data folder unless one is given."""
+    with ExitStack() as stack:
+        data_dir = data_dir or stack.enter_context(tempfile.TemporaryDirectory())
+        yield stack.enter_context(LiveServer(data_dir, **settings))
