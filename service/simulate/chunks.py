@@ -1,0 +1,31 @@
+"""Cuts a job's independent pieces of work into chunks."""
+
+import math
+from dataclasses import dataclass
+
+from service.core.job import Cost
+
+CHUNK_SECONDS = 1.0
+_MOST_CHUNKS = 2000
+
+
+@dataclass(frozen=True)
+class Split:
+    """`pieces` of equal cost, which together take `seconds`."""
+
+    pieces: int
+    seconds: float
+    setup_seconds: float = 0.0
+    """What every chunk spends before its first piece."""
+
+    @property
+    def chunks(self) -> int:
+        wanted = self.seconds / max(CHUNK_SECONDS, 10 * self.setup_seconds)
+        return max(1, math.floor(min(wanted, self.pieces, _MOST_CHUNKS)))
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(self.chunks, self.seconds + self.chunks * self.setup_seconds)
+
+    def pieces_of(self, chunk: int) -> range:
+        return range(chunk * self.pieces // self.chunks, (chunk + 1) * self.pieces // self.chunks)
