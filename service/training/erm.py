@@ -1,0 +1,123 @@
+"""Regularised empirical risk minimisation, with a proven distance to the exact minimiser."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from service.core.conditions import require
+from service.core.losses import Loss
+from service.training.erm_newton import Array, Objective
+
+_DIFFERENCE = 1e-5
+_MULTIPLIER_ROUNDS = 60
+
+
+@dataclass(frozen=True)
+class Minimiser:
+    weights: Array
+    distance: float
+    """An upper bound on the distance from `weights` to the exact minimiser."""
+
+
+def minimise(
+    loss: Loss,
+    features: Array,
+    labels: Array,
+    *,
+    centre: Array | None = None,
+    start: Array | None = None,
+    tolerance: float = 1e-7,
+    pulse: Callable[[], None] = lambda: None,
+) -> Minimiser:
+    """Minimises the mean loss plus (loss.ridge/2)||w - centre||^2, aiming at a distance of `tolerance`.
+
+    Classes are -1 and +1. `pulse` is called at each step, and may raise to stop the work.
+    """
+    objective = _objective(loss, features, centre, pulse)
+    weights = objective.centre if start is None else start
+    if _has_kink(loss):
+        return _by_multipliers(loss, objective, labels, weights, tolerance)
+    weights, norm = objective.descend(_Smooth(loss, labels), weights, tolerance * loss.ridge)
+    return Minimiser(weights, norm / loss.ridge)
+
+
+def distance_to_minimiser(loss: Loss, features: Array, labels: Array, weights: Array) -> float:
+    """An upper bound on how far any optimiser's `weights` lie from the exact minimiser."""
+    objective = _objective(loss, features, None, lambda: None)
+    gradient = objective.average(loss.slope(features @ weights, labels)) + loss.ridge * weights
+    exact = minimise(loss, features, labels, start=weights)
+    by_solving = np.linalg.norm(weights - exact.weights) + exact.distance
+    return float(min(np.linalg.norm(gradient) / loss.ridge, by_solving))
+
+
+def _objective(loss: Loss, features: Array, centre: Array | None, pulse: Callable[[], None]) -> Objective:
+    require(loss.family.convex, "loss/name", f"the minimiser needs a convex loss, and {loss.name} is not")
+    require(loss.ridge > 0, "loss/ridge", "the minimiser needs a ridge above 0")
+    return Objective(features, loss.ridge, np.zeros(features.shape[1]) if centre is None else centre, pulse)
+
+
+def _has_kink(loss: Loss) -> bool:
+    return loss.holder(1.0)[0] == 0
+
+
+@dataclass(frozen=True)
+class _Smooth:
+    loss: Loss
+    labels: Array
+
+    def slopes(self, scores: Array) -> Array:
+        return np.asarray(self.loss.slope(scores, self.labels))
+
+    def curvature(self, scores: Array) -> tuple[Array, Callable[[Array], Array]]:
+        # A difference of slopes is finite even where the q-norm hinge's second derivative is not.
+        diagonal = (self.slopes(scores + _DIFFERENCE) - self.slopes(scores - _DIFFERENCE)) / (2 * _DIFFERENCE)
+        return diagonal, diagonal.__mul__
+
+
+@dataclass(frozen=True)
+class _Rounded:
+    """The loss max of s (y - score) over low <= s <= high, rounded off around the multipliers s."""
+
+    labels: Array
+    low: Array
+    high: Array
+    multipliers: Array
+    width: float
+
+    def slopes(self, scores: Array) -> Array:
+        return -np.minimum(np.maximum(self._free(scores), self.low), self.high)
+
+    def curvature(self, scores: Array) -> tuple[Array, Callable[[Array], Array]]:
+        free = self._free(scores)
+        diagonal = ((self.low < free) & (free < self.high)) / self.width
+        return diagonal, diagonal.__mul__
+
+    def _free(self, scores: Array) -> Array:
+        return self.multipliers + (self.labels - scores) / self.width
+
+
+def _by_multipliers(
+    loss: Loss, objective: Objective, labels: Array, weights: Array, tolerance: float
+) -> Minimiser:
+    """The augmented Lagrangian method for the hinge and absolute losses. The duality gap gives the proof."""
+    low, high = -loss.slope(labels + 1, labels), -loss.slope(labels - 1, labels)
+    multipliers = np.zeros(len(labels))
+    width = first_width = 0.3 * float(np.abs(labels).mean()) or 1.0
+    best = Minimiser(weights, np.inf)
+    for _ in range(_MULTIPLIER_ROUNDS):
+        rounded = _Rounded(labels, low, high, multipliers, width)
+        accuracy = max(tolerance / 10, min(best.distance, 1.0) ** 2 / 100)
+        weights, norm = objective.descend(rounded, weights, accuracy * loss.ridge)
+        scores = objective.features @ weights
+        multipliers = -rounded.slopes(scores)
+        # The gap is a sum of terms that are never negative, so nothing cancels.
+        residuals = labels - scores
+        slack = np.mean((np.where(residuals > 0, high, low) - multipliers) * residuals)
+        distance = float(np.sqrt(2 * slack / loss.ridge + (norm / loss.ridge) ** 2))
+        if distance < best.distance:
+            best = Minimiser(weights, distance)
+        if distance <= tolerance or (slack < 1e-16 * first_width and norm <= tolerance * loss.ridge):
+            break
+        width = max(width / 5, 1e-5 * first_width)
+    return best

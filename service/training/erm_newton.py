@@ -1,0 +1,99 @@
+"""Newton's method for a convex loss of linear scores plus (ridge/2)||w - centre||^2."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.lapack import dposv
+
+Array = NDArray[np.float64]
+
+_ITERATIONS = 100
+_LINE_SEARCHES = 40
+_GRADIENT_STEPS = 250
+_DIRECT_WIDTH = 48  # past this, conjugate gradients beat forming the Hessian
+
+
+class RowLoss(Protocol):
+    """The derivatives of each row's loss in its scores."""
+
+    def slopes(self, scores: Array) -> Array: ...
+
+    def curvature(self, scores: Array) -> tuple[Array, Callable[[Array], Array]]:
+        """The diagonal of each row's Hessian, and the product of those Hessians with a change of scores."""
+
+
+@dataclass(frozen=True)
+class Objective:
+    features: Array
+    ridge: float
+    centre: Array
+    pulse: Callable[[], None]
+    """Called at each step, so that a job can be canceled."""
+
+    def descend(self, loss: RowLoss, start: Array, tolerance: float) -> tuple[Array, float]:
+        """Weights and their gradient's norm, which is at most `tolerance` unless rounding prevents it."""
+        weights, least, stalls = start, np.inf, 0
+        for iteration in range(_ITERATIONS + 1):
+            scores = self.features @ weights
+            pull = self.ridge * (weights - self.centre)
+            gradient = self.average(loss.slopes(scores)) + pull
+            norm = float(np.sqrt(np.vdot(gradient, gradient)))
+            stalls += least <= norm < 1e-13
+            least = min(least, norm)
+            if not norm > tolerance or stalls == 2 or iteration == _ITERATIONS:
+                break
+            self.pulse()
+            step = self._step(loss, scores, gradient, norm, tolerance)
+            weights = weights + self._length(loss, scores, pull, gradient, step) * step
+        return weights, norm
+
+    def average(self, slopes: Array) -> Array:
+        """The mean over the rows of features times slopes."""
+        return (slopes.T @ self.features).T / len(self.features)
+
+    def _step(self, loss: RowLoss, scores: Array, gradient: Array, norm: float, tolerance: float) -> Array:
+        diagonal, bend = loss.curvature(scores)
+        rows, width = self.features.shape
+        if gradient.ndim == 1 and width <= _DIRECT_WIDTH:
+            hessian = (self.features.T * (diagonal / rows)) @ self.features
+            hessian.flat[:: width + 1] += self.ridge
+            _, step, failed = dposv(hessian, -gradient)
+            if not failed:
+                return np.asarray(step)
+        enough = max(min(0.1, np.sqrt(norm)) * norm, tolerance / 2)
+        return self._conjugate_gradients(bend, gradient, enough)
+
+    def _conjugate_gradients(self, bend: Callable[[Array], Array], gradient: Array, enough: float) -> Array:
+        step, residual = np.zeros_like(gradient), -gradient
+        direction, size = residual, np.vdot(residual, residual)
+        for _ in range(_GRADIENT_STEPS):
+            self.pulse()
+            image = self.average(bend(self.features @ direction)) + self.ridge * direction
+            length = size / np.vdot(direction, image)
+            step = step + length * direction
+            residual = residual - length * image
+            previous, size = size, np.vdot(residual, residual)
+            if size <= enough**2:
+                break
+            direction = residual + size / previous * direction
+        return step
+
+    def _length(self, loss: RowLoss, scores: Array, pull: Array, gradient: Array, step: Array) -> float:
+        """Seeks a zero of the derivative along the step, which stays accurate where values round off."""
+        change = self.features @ step
+        first, linear, quadratic = np.vdot(gradient, step), np.vdot(pull, step), np.vdot(step, step)
+        low, at_low, high, at_high, length = 0.0, first, 1.0, 0.0, 1.0
+        for _ in range(_LINE_SEARCHES):
+            slope = np.vdot(loss.slopes(scores + length * change), change) / len(scores)
+            slope += linear + length * self.ridge * quadratic
+            if first >= 0 or (slope <= -0.01 * first and (length == 1.0 or slope >= 0.2 * first)):
+                break
+            if slope > 0:
+                high, at_high = length, slope
+            else:
+                low, at_low = length, slope
+            length = low + (high - low) * min(max(at_low / (at_low - at_high), 0.1), 0.9)
+        return length

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC, LinearSVR
+
+from service.core.errors import PreconditionFailed
+from service.core.losses import Loss
+from service.training.erm import distance_to_minimiser, minimise
+from service.training.erm_softmax import minimise_softmax
+
+LOSSES = [{"name": name} for name in ("logistic", "hinge", "q_hinge", "squared", "huber", "absolute")]
+LOSSES.append({"name": "q_hinge", "q": 1.5})
+
+
+def problem(loss, rows, width, seed=0):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(rows, width)) / np.sqrt(width)
+    labels = features @ rng.normal(size=width) + 0.5 * rng.normal(size=rows)
+    return features, np.sign(labels) if loss.family.classifies else labels
+
+
+@pytest.mark.parametrize("settings", LOSSES, ids=str)
+@pytest.mark.parametrize(("rows", "width", "ridge"), [(200, 5, 1e-3), (40, 90, 0.01), (1, 3, 1.0)])
+def test_no_other_optimiser_finds_a_lower_objective(settings, rows, width, ridge):
+    loss = Loss(**settings, ridge=ridge)
+    features, labels = problem(loss, rows, width)
+    centre = np.linspace(-1, 1, width)
+
+    def objective(w):
+        return loss.value(features @ w, labels).mean() + ridge / 2 * np.sum((w - centre) ** 2)
+
+    found = minimise(loss, features, labels, centre=centre)
+    assert found.distance < 1e-5
+    assert objective(found.weights) <= minimize(objective, centre, method="L-BFGS-B").fun + 1e-10
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("logistic", LogisticRegression(solver="newton-cholesky")),
+        ("hinge", LinearSVC(loss="hinge", random_state=0)),
+        ("absolute", LinearSVR(random_state=0)),
+    ],
+)
+@pytest.mark.parametrize("tolerance", [1.0, 0.03, 1e-7])
+def test_the_distance_covers_scikit_learns_minimiser(name, reference, tolerance):
+    loss = Loss(name=name, ridge=0.01)
+    features, labels = problem(loss, 100, 6)
+    reference.set_params(C=1.0, fit_intercept=False, tol=1e-11, max_iter=10**6)
+    exact = reference.fit(features, labels).coef_.ravel()
+    found = minimise(loss, features, labels, tolerance=tolerance)
+    assert np.linalg.norm(found.weights - exact) <= found.distance + 1e-8 <= tolerance + 1e-6
+    assert distance_to_minimiser(loss, features, labels, exact + 0.1) == pytest.approx(0.1 * 6**0.5, abs=1e-5)
+
+
+def test_softmax_matches_scikit_learn():
+    rng = np.random.default_rng(0)
+    features, classes = rng.normal(size=(100, 4)), rng.integers(3, size=100)
+    exact = LogisticRegression(fit_intercept=False, tol=1e-12, solver="newton-cg").fit(features, classes)
+    found = minimise_softmax(0.01, features, classes, centre=np.zeros((4, 3)))
+    assert np.linalg.norm(found.weights - exact.coef_.T) <= found.distance + 1e-8 < 1e-6
+
+
+@pytest.mark.parametrize("loss", [Loss(name="logistic"), Loss(name="warped_squared", ridge=1.0)])
+def test_a_problem_that_is_not_strongly_convex_is_refused(loss):
+    with pytest.raises(PreconditionFailed):
+        minimise(loss, np.ones((2, 1)), np.ones(2))
