@@ -1,0 +1,87 @@
+"""The steps of one run."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import types
+from numba.extending import intrinsic
+
+from service.core.samplers import Indices
+from service.training.kernels.compiled import inlined, kernel, slope
+from service.training.rule import Floats, Rule
+
+_ROWS_AHEAD = 6
+_FEATURES_PER_CACHE_LINE = 8
+
+
+@inlined
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for j in range(len(left)):
+        total += left[j] * right[j]
+    return total
+
+
+@inlined
+def _add(target: Floats, factor: float, vector: Floats) -> None:
+    for j in range(len(target)):
+        target[j] += factor * vector[j]
+
+
+@inlined
+def take_step(
+    rule: Rule, features: Floats, labels: Floats, batch: Indices, size: float, state: Floats
+) -> None:
+    """`state` holds the weights, their running sum for the average, the penalty's centre and spare room."""
+    weights, total, centre, gradient = state[0], state[1], state[2], state[3]
+    if rule.averages:
+        _add(total, size, weights)
+    if len(batch) == 1:
+        direction = features[batch[0]]
+        length = -size * slope(rule.loss, dot(weights, direction), labels[batch[0]], rule.shape)
+    else:
+        direction, length = gradient, -size / len(batch)
+        for j in range(len(gradient)):
+            gradient[j] = 0.0
+        for row in batch:
+            score = dot(weights, features[row])
+            _add(gradient, slope(rule.loss, score, labels[row], rule.shape), features[row])
+    if rule.ridge > 0:
+        for j in range(len(weights)):
+            weights[j] += length * direction[j] - size * rule.ridge * (weights[j] - centre[j])
+    elif length != 0:
+        _add(weights, length, direction)
+    if rule.radius < np.inf:
+        norm = np.sqrt(dot(weights, weights))
+        if norm > rule.radius:
+            for j in range(len(weights)):
+                weights[j] *= rule.radius / norm
+
+
+@kernel
+def take_steps(
+    rule: Rule, features: Floats, labels: Floats, batches: Indices, sizes: Floats, state: Floats
+) -> None:
+    for step in range(len(sizes)):
+        ahead = batches[min(step + _ROWS_AHEAD, len(sizes) - 1), 0]
+        _prefetch(labels, ahead)
+        for j in range(0, features.shape[1], _FEATURES_PER_CACHE_LINE):
+            _prefetch(features[ahead], j)
+        take_step(rule, features, labels, batches[step], sizes[step], state)
+
+
+def _prefetch_code(_typing: Any, vector: Any, position: Any) -> Any:
+    """Starts loading vector[position], since the processor cannot guess a randomly drawn row."""
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        address = builder.gep(context.make_array(vector)(context, builder, values[0]).data, [values[1]])
+        word = ir.IntType(32)
+        form = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=form)
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, keep close, as data
+
+    return types.void(vector, position), emit
+
+
+_prefetch: Any = intrinsic(_prefetch_code)
