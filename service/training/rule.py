@@ -1,5 +1,6 @@
 """What every run of SGD or GD shares: its update rule, its stream of steps, and what counts as diverging."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from service.core.samplers import Indices
 
 Floats = NDArray[np.float64]
 
+GROUP = 4  # the rows that a kernel for many models multiplies at once
 DIVERGED_NORM = 1e20
+_CACHE_LINE = 64
 
 
 class Rule(NamedTuple):
@@ -26,10 +29,18 @@ class Rule(NamedTuple):
     averages: bool
 
     @staticmethod
-    def of(loss: Loss, algorithm: Descent) -> "Rule":
-        radius = float(algorithm.projection_radius or np.inf)
-        averages = algorithm.iterate is Iterate.AVERAGED
+    def of(loss: Loss, algorithm: Descent | None = None) -> "Rule":
+        radius = float((algorithm and algorithm.projection_radius) or np.inf)
+        averages = algorithm is not None and algorithm.iterate is Iterate.AVERAGED
         return Rule(list(FAMILIES).index(loss.name), float(loss.shape), float(loss.ridge), radius, averages)
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """A vector that straddles two cache lines loads at half the speed."""
+    count = math.prod(shape)
+    room = np.zeros(count + _CACHE_LINE // 8)
+    skipped = -room.ctypes.data % _CACHE_LINE // 8
+    return room[skipped : skipped + count].reshape(shape)
 
 
 class Stretch(NamedTuple):

@@ -50,5 +50,6 @@ def _by_position(formulas: list[Formula]) -> Callable[[int, Real, Real, float], 
     return inlined(chosen)
 
 
+# Each takes a position in FAMILIES before the formula's own arguments.
+value = _by_position([family.value for family in FAMILIES.values()])
 slope = _by_position([family.slope for family in FAMILIES.values()])
-"""The slope of the loss at this position in FAMILIES."""

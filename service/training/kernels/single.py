@@ -24,7 +24,7 @@ def dot(left: Floats, right: Floats) -> float:
 
 
 @inlined
-def _add(target: Floats, factor: float, vector: Floats) -> None:
+def add_vector(target: Floats, factor: float, vector: Floats) -> None:
     for j in range(len(target)):
         target[j] += factor * vector[j]
 
@@ -36,7 +36,7 @@ def take_step(
     """`state` holds the weights, their running sum for the average, the penalty's centre and spare room."""
     weights, total, centre, gradient = state[0], state[1], state[2], state[3]
     if rule.averages:
-        _add(total, size, weights)
+        add_vector(total, size, weights)
     if len(batch) == 1:
         direction = features[batch[0]]
         length = -size * slope(rule.loss, dot(weights, direction), labels[batch[0]], rule.shape)
@@ -46,12 +46,12 @@ def take_step(
             gradient[j] = 0.0
         for row in batch:
             score = dot(weights, features[row])
-            _add(gradient, slope(rule.loss, score, labels[row], rule.shape), features[row])
+            add_vector(gradient, slope(rule.loss, score, labels[row], rule.shape), features[row])
     if rule.ridge > 0:
         for j in range(len(weights)):
             weights[j] += length * direction[j] - size * rule.ridge * (weights[j] - centre[j])
     elif length != 0:
-        _add(weights, length, direction)
+        add_vector(weights, length, direction)
     if rule.radius < np.inf:
         norm = np.sqrt(dot(weights, weights))
         if norm > rule.radius:
@@ -64,11 +64,15 @@ def take_steps(
     rule: Rule, features: Floats, labels: Floats, batches: Indices, sizes: Floats, state: Floats
 ) -> None:
     for step in range(len(sizes)):
-        ahead = batches[min(step + _ROWS_AHEAD, len(sizes) - 1), 0]
-        _prefetch(labels, ahead)
-        for j in range(0, features.shape[1], _FEATURES_PER_CACHE_LINE):
-            _prefetch(features[ahead], j)
+        prefetch_row(features, labels, batches[min(step + _ROWS_AHEAD, len(sizes) - 1), 0])
         take_step(rule, features, labels, batches[step], sizes[step], state)
+
+
+@inlined
+def prefetch_row(features: Floats, labels: Floats, row: int) -> None:
+    _prefetch(labels, row)
+    for j in range(0, features.shape[1], _FEATURES_PER_CACHE_LINE):
+        _prefetch(features[row], j)
 
 
 def _prefetch_code(_typing: Any, vector: Any, position: Any) -> Any:

@@ -1,0 +1,139 @@
+"""SGD or GD on a sample and on its neighbours, which each replace one example, with the same indices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from service.core.algorithms import Descent
+from service.core.losses import Loss
+from service.core.samplers import Indices
+from service.training.rule import GROUP, Floats, Rule, Stretch, aligned_zeros, require_bounded, stretches
+from service.training.sgd import Progress
+
+_PANEL_BYTES = 32 * 1024  # of weights, for the first-level cache
+_STRETCH_BYTES = 400 * 1024  # of rows, for the second
+_STRETCH_WORK = 2**30  # multiplications between reports of progress
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Example i is row sample[i] of the features, and its neighbour has row replacements[i] instead."""
+
+    features: Floats
+    labels: Floats
+    sample: Indices
+    replacements: Indices
+
+
+@dataclass(frozen=True)
+class Comparison:
+    base: Floats
+    """The output on the sample itself."""
+    outputs: Floats
+    """The output on each chosen neighbour."""
+    distances: Floats
+    """Between the two, of shape (stops, chosen neighbours)."""
+
+
+def by_first_draw(algorithm: Descent, n: int, rng: np.random.Generator, progress: Progress) -> Indices:
+    """The examples that the run draws, in the order in which it first draws them."""
+    first = np.full(n, np.inf)
+    seen = 0
+    for batches in algorithm.sampler(n).batches(int(algorithm.schedule.steps), rng):
+        np.minimum.at(first, batches.ravel(), np.arange(seen, seen + batches.size, dtype=np.float64))
+        seen += batches.size
+        if first.max() < np.inf:
+            break
+        progress(0.0)
+    return np.argsort(first)[: np.count_nonzero(first < np.inf)]
+
+
+def compare(
+    neighbours: Neighbours,
+    chosen: Indices,
+    loss: Loss,
+    algorithm: Descent,
+    rng: np.random.Generator,
+    stops: Sequence[int],
+    progress: Progress,
+) -> Comparison:
+    """Trains on the sample, and on the neighbours of the `chosen` examples. Raises Diverged.
+
+    A neighbour follows the base run until its example is first drawn, and costs nothing until then if
+    `chosen` is in that order.
+    """
+    width = neighbours.features.shape[1]
+    runs = _Runs(neighbours, chosen, Rule.of(loss, algorithm))
+    most_draws = max(8, min(_STRETCH_BYTES // (8 * width), _STRETCH_WORK // (width * (len(chosen) + 1)), 512))
+    distances = np.zeros((len(stops), len(chosen)))
+    reached = 0
+    for stretch in stretches(algorithm, len(neighbours.sample), rng, stops, most_draws // GROUP * GROUP):
+        runs.advance(stretch)
+        if stretch.stop == stops[reached]:
+            found = runs.distances(stretch.elapsed)
+            size = found.max() + np.abs(runs.weights[0, :, 0]).max()
+            require_bounded(size, stretch.stop, loss, algorithm, neighbours.features)
+            distances[reached] = found[1 : len(chosen) + 1]
+            reached += 1
+        progress(stretch.stop / stops[-1])
+    outputs = runs.outputs(stretch.elapsed)
+    return Comparison(outputs[0], outputs[1 : len(chosen) + 1], distances)
+
+
+class _Runs:
+    """Run 0 is on the sample itself, and run r + 1 replaces example chosen[r]."""
+
+    def __init__(self, neighbours: Neighbours, chosen: Indices, rule: Rule) -> None:
+        from service.training.kernels import many
+        from service.training.kernels.lanes import WIDTH
+
+        self.kernels, self.neighbours, self.rule = many, neighbours, rule
+        self.run_of = np.full(len(neighbours.sample), -1)
+        self.run_of[chosen] = np.arange(1, len(chosen) + 1)
+        tiles, width = len(chosen) // WIDTH + 1, neighbours.features.shape[1]
+        self.weights = aligned_zeros(tiles, width, WIDTH)
+        self.totals = aligned_zeros(tiles if rule.averages else 0, width, WIDTH)
+        self.started = 1
+        panel = np.clip(_PANEL_BYTES // (self.weights[0].nbytes * (1 + rule.averages)), 1, 4)
+        self.notes = aligned_zeros(panel, many.NOTES, WIDTH)
+        self.move = aligned_zeros(width, WIDTH)
+        self.aside = aligned_zeros(GROUP, 4, width)
+
+    def advance(self, stretch: Stretch) -> None:
+        many, data = self.kernels, self.neighbours
+        batches, sizes = stretch.batches, stretch.sizes
+        single = batches.shape[1] == 1
+        if single and (missing := -len(sizes) % GROUP):  # steps of size 0 fill the last group
+            batches = np.concatenate([batches, batches[[-1] * missing]])
+            sizes = np.concatenate([sizes, np.zeros(missing)])
+        draws = many.Draws(data.sample[batches], self.run_of[batches], data.replacements[batches])
+        self._start(draws.owners.max() // self.weights.shape[2] + 1)
+        runs = many.Runs(self.weights[: self.started], self.totals[: self.started])
+        steps = (self.rule, data.features, data.labels, draws, sizes, runs)
+        if single:
+            many.take_single_steps(*steps, np.empty((len(sizes), GROUP)), self.notes, self.aside)
+        else:
+            many.take_batch_steps(*steps, self.notes[0], self.move)
+
+    def distances(self, elapsed: float) -> Floats:
+        squares = np.zeros(self.weights.shape[::2])
+        self.kernels.measure_from_first(self._summed[: self.started], squares)
+        return np.sqrt(squares.ravel()) / (elapsed if self.rule.averages else 1.0)
+
+    def outputs(self, elapsed: float) -> Floats:
+        self._start(len(self.weights))
+        outputs = self._summed.transpose(0, 2, 1).reshape(-1, self.weights.shape[1])
+        return outputs / elapsed if self.rule.averages else outputs
+
+    @property
+    def _summed(self) -> Floats:
+        return self.totals if self.rule.averages else self.weights
+
+    def _start(self, tiles: int) -> None:
+        """Lets the runs of the first `tiles` tiles part from the base run."""
+        if tiles > self.started:
+            self.weights[self.started : tiles] = self.weights[0, :, :1]
+            if self.rule.averages:
+                self.totals[self.started : tiles] = self.totals[0, :, :1]
+            self.started = tiles
