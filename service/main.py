@@ -1,11 +1,46 @@
-"""Builds the application from its settings."""
+"""Builds the application and the workers from their settings."""
 
-from fastapi import FastAPI
+import threading
+from typing import TYPE_CHECKING
 
-from service.api.app import build_app
+from service.datasets.store import DatasetStore
+from service.jobs.backend import Backend
+from service.keys import stored_key
 from service.settings import Settings
 
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
-def create_app(settings: Settings | None = None) -> FastAPI:
+    from service.jobs.worker import Worker
+
+_DAY_SECONDS = 86_400
+
+
+def create_backend(settings: Settings) -> Backend:
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    datasets = DatasetStore(settings.data_dir / "datasets", settings.limits)
+    if settings.database_url:
+        return Backend(settings.database_url.get_secret_value(), datasets)
+    return Backend(settings.data_dir / "jobs.sqlite", datasets)
+
+
+def create_app(settings: Settings | None = None) -> "FastAPI":
+    from service.api.access import Keys  # a worker has no use for the API's imports
+    from service.api.app import build_app
+    from service.api.traffic import Traffic
+    from service.jobs.store import JobStore
+
     settings = settings or Settings()
-    return build_app(settings.limits)
+    jobs = JobStore(create_backend(settings), settings.limits)
+    names_by_key = settings.names_by_key
+    if not names_by_key and not settings.is_loopback:
+        names_by_key = {stored_key(settings.data_dir): "generated"}
+    traffic = Traffic(settings.metrics_dir if settings.api_processes > 1 else None)
+    return build_app(settings.limits, jobs, Keys(names_by_key), traffic)
+
+
+def create_worker(settings: Settings, stopping: threading.Event) -> "Worker":
+    from service.jobs.worker import Worker
+
+    retention_seconds = settings.retention_days and settings.retention_days * _DAY_SECONDS
+    return Worker(create_backend(settings), settings.worker_timeout_seconds, retention_seconds, stopping)

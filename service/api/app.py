@@ -1,16 +1,25 @@
 """Assembles the routes and the error handling into an application."""
 
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from fastapi_swagger import patch_fastapi
 
 from service.api import problems, routes
+from service.api.access import Keys
+from service.api.gate import Gate
+from service.api.job_store import AsyncJobStore
+from service.api.traffic import Traffic
 from service.core.discovery import modules_of
 from service.core.limits import Limits
 from service.core.version import VERSION
+from service.jobs.store import JobStore
 
 
-def build_app(limits: Limits) -> FastAPI:
+def build_app(limits: Limits, jobs: JobStore, keys: Keys, traffic: Traffic) -> FastAPI:
     app = FastAPI(
         title="Stability Bounds",
         summary="How far a trained model's test loss can be from its training loss.",
@@ -21,13 +30,27 @@ def build_app(limits: Limits) -> FastAPI:
         generate_unique_id_function=_operation_id,
         separate_input_output_schemas=False,
         responses=problems.RESPONSES,
+        lifespan=_lifespan,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # costs time even when unused
     )
     app.state.limits = limits
+    app.state.keys = keys
+    app.state.traffic = traffic
+    app.state.jobs = AsyncJobStore(jobs)
+    app.state.datasets = jobs.backend.datasets
+    app.state.stopping = threading.Event()  # ends event streams, which would hold up a shutdown
     patch_fastapi(app, redirect_from_root_to_docs=False)  # Swagger UI from local files
     problems.install(app)
     for module in modules_of(routes):
         app.include_router(module.router)
+    app.add_middleware(Gate, limits=limits, traffic=traffic, local_only=not keys.required)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with app.state.traffic.flushing():
+        yield
 
 
 def _operation_id(route: APIRoute) -> str:

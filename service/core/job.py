@@ -61,6 +61,10 @@ class Job(Model, Generic[OutcomeT]):
     seed: Natural = 0
     """Every random choice of the job follows from it."""
 
+    @classmethod
+    def warm_up(cls) -> None:
+        """Loads the kind's kernels and libraries. A worker calls it as it starts."""
+
     @property
     def datasets(self) -> Sequence[str]:
         """The ids of the datasets that the job reads."""

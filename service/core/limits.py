@@ -8,6 +8,8 @@ MIB = 2**20
 LIST_LENGTH = 10_000_000
 GRID_POINTS = 2_000_000
 LISTED_STEPS = 10_000_000  # steps or draws that a bound goes through one by one, over all grid points
+JSON_DEPTH = 32
+JSON_MEMBERS = 1_000_000  # arrays, objects and keys in one body, each of which costs far more than its bytes
 
 
 class Limits(BaseModel):

@@ -1,0 +1,104 @@
+"""Counts and logs requests. A thread does the writing in batches, so a request only leaves a note."""
+
+import logging
+import os
+import sys
+import threading
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from http import HTTPMethod
+from pathlib import Path
+from time import time
+
+import orjson
+from starlette.types import Scope
+
+BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0)
+
+_METHODS = frozenset(method.value for method in HTTPMethod)
+_UNMATCHED = "unmatched"
+_FLUSH_SECONDS = 0.1
+_MOST_WAITING_LINES = 100_000  # past this, a log that nobody reads loses lines and holds up no request
+_LINES_PER_WRITE = 20  # under PIPE_BUF, so that the lines of several processes do not mix
+
+# By method, route and status: the count in each bucket and past the last, and then the total seconds.
+Counts = dict[tuple[str, str, int], list[float]]
+
+
+class Traffic:
+    """Several processes add up their counts through files in `shared_dir`."""
+
+    def __init__(self, shared_dir: Path | None = None) -> None:
+        self._shared_dir = shared_dir
+        self._counts: Counts = {}
+        self._logs = logging.getLogger(__name__).isEnabledFor(logging.INFO)
+        self._lines: deque[tuple[float, bytes, str, str, int, float]] = deque(maxlen=_MOST_WAITING_LINES)
+
+    def record(self, scope: Scope, request_id: bytes, status: int, seconds: float) -> None:
+        method = scope["method"] if scope["method"] in _METHODS else "OTHER"
+        route = getattr(scope.get("route"), "path", _UNMATCHED)  # the template, which holds no user's text
+        counts = self._counts.get(key := (method, route, status))
+        if counts is None:
+            counts = self._counts[key] = [0] * (len(BUCKETS) + 2)
+        counts[bisect_left(BUCKETS, seconds)] += 1
+        counts[-1] += seconds
+        if self._logs:
+            self._lines.append((time(), request_id, method, route, status, seconds))
+
+    def counts(self) -> Counts:
+        if self._shared_dir is None:
+            return self._counts.copy()
+        # Only the files are read, so that no total falls from one process's answer to another's.
+        total: Counts = {}
+        for file in self._shared_dir.glob("*.json"):
+            for key, counts in orjson.loads(file.read_bytes()):
+                before = total.get(tuple(key), [0] * len(counts))
+                total[tuple(key)] = [sum(pair) for pair in zip(before, counts, strict=True)]
+        return total
+
+    @contextmanager
+    def flushing(self) -> Iterator[None]:
+        done = threading.Event()
+        thread = threading.Thread(target=self._flush_until, args=(done,), name="traffic", daemon=True)
+        thread.start()
+        yield
+        done.set()
+        thread.join(1)
+
+    def _flush_until(self, done: threading.Event) -> None:
+        shared = b""
+        while True:
+            last = done.wait(_FLUSH_SECONDS)
+            with suppress(OSError):  # a full disk must not stop the counting or the answering
+                if self._shared_dir and (latest := orjson.dumps(list(self._counts.copy().items()))) != shared:
+                    self._shared_dir.mkdir(parents=True, exist_ok=True)
+                    draft = self._shared_dir / str(os.getpid())
+                    draft.write_bytes(latest)
+                    draft.replace(draft.with_suffix(".json"))
+                    shared = latest
+            with suppress(OSError):
+                self._write_lines()
+            if last:
+                return
+
+    def _write_lines(self) -> None:
+        lines = [_line(*self._lines.popleft()) for _ in range(len(self._lines))]
+        for start in range(0, len(lines), _LINES_PER_WRITE):
+            os.write(sys.stderr.fileno(), b"".join(lines[start : start + _LINES_PER_WRITE]))
+
+
+def _line(moment: float, request_id: bytes, method: str, route: str, status: int, seconds: float) -> bytes:
+    event = {
+        "event": "request",
+        "request_id": request_id.decode(),
+        "method": method,
+        "route": route,
+        "status": status,
+        "microseconds": int(seconds * 1e6),
+        "level": "info",
+        "time": datetime.fromtimestamp(moment, UTC),
+    }
+    return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z)

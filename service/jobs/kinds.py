@@ -1,0 +1,71 @@
+"""The kinds of job, found in their packages, and the request and result types that follow from them."""
+
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_args
+
+import orjson
+from pydantic import Field, TypeAdapter, create_model
+
+from service import certify, simulate
+from service.core.discovery import declared_in
+from service.core.job import Job, Outcome
+from service.core.version import VERSION
+
+
+def kind_of(job_type: type[Job[Any]]) -> str:
+    return str(get_args(job_type.model_fields["kind"].annotation)[0])
+
+
+KINDS: dict[str, type[Job[Any]]] = {
+    kind_of(job_type): job_type
+    for package in (simulate, certify)
+    for job_type in declared_in(package, Job)
+    if "kind" in job_type.model_fields
+}
+
+
+def _result_type(kind: str, job_type: type[Job[Any]]) -> type[Outcome]:
+    tag: Any = job_type.model_fields["kind"].annotation
+    return create_model(
+        f"{kind.title().replace('-', '')}JobResult",
+        __base__=job_type.outcome_type,
+        __doc__=job_type.outcome_type.__doc__,
+        kind=(tag, ...),
+        request=(job_type, Field(description="The request, with its defaults filled in.")),
+        seed=(int, ...),
+        version=(str, Field(description="The version of the service that ran the job.")),
+    )
+
+
+if TYPE_CHECKING:
+    JobRequest: TypeAlias = Job[Outcome]
+    JobResult: TypeAlias = Outcome
+else:
+    _BY_KIND = Field(discriminator="kind")
+    JobRequest = Annotated[reduce(or_, KINDS.values()), _BY_KIND]
+    JobResult = Annotated[reduce(or_, (_result_type(*entry) for entry in KINDS.items())), _BY_KIND]
+
+_REQUESTS: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
+
+
+def request_document(job: JobRequest) -> bytes:
+    return job.model_dump_json(by_alias=True).encode()
+
+
+def parse_request(document: bytes) -> JobRequest:
+    return _REQUESTS.validate_python(orjson.loads(document))
+
+
+def result_document(job: JobRequest, outcome: Outcome) -> bytes:
+    origin = {
+        "kind": kind_of(type(job)),
+        "request": orjson.Fragment(request_document(job)),
+        "seed": job.seed,
+        "version": VERSION,
+    }
+    return orjson.dumps(origin | outcome.model_dump(mode="json", by_alias=True))
+
+
+def parse_outcome(kind: str, result: bytes) -> Outcome:
+    return KINDS[kind].outcome_type.model_validate_json(result, extra="ignore")

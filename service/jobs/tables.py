@@ -1,0 +1,95 @@
+"""Our own tables. A change here needs a revision in migrations/versions."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("number", sa.BigInteger, nullable=False),  # the order of submission
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("lane", sa.Text, nullable=False),
+    sa.Column("chunks", sa.Integer, nullable=False),
+    sa.Column("chunks_done", sa.Integer, nullable=False),
+    sa.Column("core_seconds", sa.Double, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("started_at", sa.Double),
+    sa.Column("finished_at", sa.Double),
+    sa.Column("error", sa.Text),
+    sa.Column("stored_bytes", sa.BigInteger, nullable=False),
+    sa.Index("jobs_by_owner", "owner", "number"),
+    sa.Index("jobs_by_state", "state", "lane"),
+    sa.Index("jobs_by_key", "owner", "idempotency_key", unique=True),
+)
+
+
+def _job_id() -> sa.Column[str]:
+    return sa.Column("job_id", sa.Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+
+
+# The request, and the result in each format, as the bytes that are served: reading needs no model.
+documents = sa.Table(
+    "job_documents",
+    metadata,
+    _job_id(),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+)
+
+# Chunks that have started and not finished.
+attempts = sa.Table(
+    "job_attempts",
+    metadata,
+    _job_id(),
+    sa.Column("chunk", sa.Integer, primary_key=True),
+    sa.Column("starts", sa.Integer, nullable=False),
+    sa.Column("fraction", sa.Double, nullable=False),
+)
+
+# Finished chunks, kept until their job ends.
+outputs = sa.Table(
+    "job_outputs",
+    metadata,
+    _job_id(),
+    sa.Column("chunk", sa.Integer, primary_key=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+)
+
+# These rows outlive their job: deleting a certificate does not undo having looked at the data.
+dataset_uses = sa.Table(
+    "dataset_uses",
+    metadata,
+    sa.Column("owner", sa.Text, primary_key=True),
+    sa.Column("file_sha256", sa.Text, primary_key=True),
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("job_id", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+)
+
+# One row. Raising it numbers a new job, and makes submissions take turns.
+submissions = sa.Table("job_submissions", metadata, sa.Column("total", sa.BigInteger, nullable=False))
+
+totals = sa.Table(
+    "job_totals",
+    metadata,
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("state", sa.Text, primary_key=True),
+    sa.Column("jobs", sa.BigInteger, nullable=False),
+    sa.Column("seconds", sa.Double, nullable=False),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("alive_until", sa.Double, nullable=False),
+)
+
+ACTIVE_STATES = ("queued", "running")
+is_active = jobs.c.state.in_(ACTIVE_STATES)
