@@ -37,10 +37,13 @@ class Table:
 
     def position(self, reference: str | int, pointer: str) -> int:
         """Finds a column by its name or by its position, where -1 is the last."""
-        names = [column.name for column in self.columns]
-        if isinstance(reference, str) and reference in names:
-            return names.index(reference)
-        if isinstance(reference, int) and -len(names) <= reference < len(names):
-            return reference % len(names)
-        shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-        raise InvalidInput(f"there is no column {reference!r}; the {len(names)} columns are {shown}", pointer)
+        return position_in([column.name for column in self.columns], reference, pointer)
+
+
+def position_in(names: Sequence[str], reference: str | int, pointer: str) -> int:
+    if isinstance(reference, str) and reference in names:
+        return names.index(reference)
+    if isinstance(reference, int) and -len(names) <= reference < len(names):
+        return reference % len(names)
+    shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+    raise InvalidInput(f"there is no column {reference!r}; the {len(names)} columns are {shown}", pointer)

@@ -1,8 +1,6 @@
 """Reads a column's cells as numbers, categories or missing values."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,111 +9,100 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from service.core.table import Column, ColumnType
-from service.datasets.numerals import plain_numbers
+from service.datasets.decimal_mark import holds
+from service.datasets.levels import Levels, no_numbers
+from service.datasets.numerals import read_numbers
+from service.datasets.options import DecimalMark
 
 _PROBE = 64  # a failing cast is slow, so it is tried on a few cells first
 _NUMERIC_SHARE = 0.9
+_PADDING = " \t\r\n\0\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
-@dataclass(frozen=True)
-class Levels(Sequence[str]):
-    """Texts that stay in Arrow until someone reads them, since an identifier has as many as the rows."""
+class CellReader:
+    def __init__(self, missing: Sequence[str], decimal: DecimalMark) -> None:
+        self._missing = pa.array(["", *(text.strip() for text in missing)])
+        self._decimal = decimal
+        markers = read_numbers(self._missing, decimal)[0]
+        self._missing_numbers = markers[~np.isnan(markers)]  # such as -999
 
-    array: pa.Array
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        return list(self.array.to_pylist())
-
-    def __len__(self) -> int:
-        return len(self.array)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._texts[index]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._texts)
-
-
-def level_array(column: Column) -> pa.Array:
-    return (
-        column.levels.array
-        if isinstance(column.levels, Levels)
-        else pa.array(column.levels, pa.large_string())
-    )
-
-
-def no_numbers(rows: int) -> NDArray[np.float64]:
-    return np.broadcast_to(np.nan, rows)
-
-
-def read_column(name: str, cells: pa.ChunkedArray, declared: ColumnType | None, missing: pa.Array) -> Column:
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        numbers = cells.cast(pa.float64(), safe=False).to_numpy()
-        if declared != "category" and not np.isinf(numbers).any():
-            return Column(name, "number", numbers, declared=True)
-        cells = pc.if_else(np.isnan(numbers), None, cells.cast(pa.string()))
-        declared = declared or "number"
-    elif declared != "category" and pa.types.is_string(cells.type):
-        numbers = _all_numbers(cells, missing)
-        if numbers is not None:
-            return Column(name, "number", numbers, declared=declared is not None)
-    codes, levels = _encode(cells, missing)
-    return from_levels(name, codes, levels, plain_numbers(levels), declared)
-
-
-def from_levels(
-    name: str,
-    codes: NDArray[np.int32],
-    levels: pa.Array,
-    level_numbers: NDArray[np.float64],
-    declared: ColumnType | None,
-) -> Column:
-    is_text = np.isnan(level_numbers)
-    if is_text.all() and len(levels):
+    def read(self, name: str, cells: pa.ChunkedArray, declared: ColumnType | None) -> tuple[Column, set[str]]:
+        """The column, and the currency and percent signs that its numbers had."""
+        if is_numeric(cells.type):
+            numbers = self._unmarked(cells.cast(pa.float64(), safe=False).to_numpy())
+            if declared != "category" and not np.isinf(numbers).any():
+                return Column(name, "number", numbers, declared=True), set()
+            texts = pc.if_else(np.isnan(numbers), None, cells.cast(pa.string()))
+            return CellReader([], ".").read(name, texts, declared or "number")
+        if declared != "category" and pa.types.is_string(cells.type):
+            plain = self._plain_numbers(cells)
+            if plain is not None:
+                return Column(name, "number", self._unmarked(plain), declared=bool(declared)), set()
+        codes, levels = self._encode(cells)
+        level_numbers, signs = read_numbers(levels, self._decimal)
+        is_text = np.isnan(level_numbers)
+        if len(levels) and is_text.all():
+            numbers = no_numbers(len(codes))
+        else:
+            numbers = self._unmarked(np.append(level_numbers, np.nan).take(codes))
+        if not is_text.any() and declared != "category":
+            return Column(name, "number", numbers, declared=bool(declared)), signs
+        if len(self._missing_numbers):
+            codes[np.append(np.isin(level_numbers, self._missing_numbers), False).take(codes)] = -1
+        numeric = np.count_nonzero(~np.isnan(numbers)) >= _NUMERIC_SHARE * np.count_nonzero(codes >= 0)
+        found: ColumnType = "number" if numeric else "category"
+        # Sorted, so that the order of the levels tells nothing about the order of the rows.
+        order = pc.sort_indices(levels).to_numpy()
+        ranks = np.full(len(order) + 1, -1, np.int32)
+        ranks[order] = np.arange(len(order))
+        sorted_levels = Levels(levels.take(order))
         return Column(
-            name, declared or "category", no_numbers(len(codes)), codes, Levels(levels), bool(declared)
-        )
-    numbers = np.append(level_numbers, np.nan).take(codes)
-    if not is_text.any() and declared != "category":
-        return Column(name, "number", numbers, declared=bool(declared))
-    numeric = np.count_nonzero(~np.isnan(numbers)) >= _NUMERIC_SHARE * np.count_nonzero(codes >= 0)
-    found: ColumnType = "number" if numeric else "category"
-    return Column(name, declared or found, numbers, codes, Levels(levels), bool(declared))
+            name, declared or found, numbers, ranks.take(codes), sorted_levels, bool(declared)
+        ), signs
 
-
-def _all_numbers(cells: pa.ChunkedArray, missing: pa.Array) -> NDArray[np.float64] | None:
-    """The quick way for a column of nothing but plain numbers and missing values."""
-    probe = cells[:_PROBE].to_pylist()
-    if 2 * len(set(probe)) < len(probe):
-        return None  # few distinct texts are quicker to read once each
-    numeric_markers = not np.isnan(plain_numbers(missing)).all()
-    for prepare in [_cleaned] if numeric_markers else [lambda cells, _: cells, _cleaned]:
-        try:
-            prepare(cells[:_PROBE], missing).cast(pa.float64())
-            parsed = prepare(cells, missing).cast(pa.float64())
-        except pa.ArrowInvalid:
-            continue
-        numbers: NDArray[np.float64] = parsed.to_numpy()
-        if np.count_nonzero(np.isfinite(numbers)) + parsed.null_count == len(numbers):
+    def _unmarked(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        if not len(self._missing_numbers):
             return numbers
-    return None
+        return np.where(np.isin(numbers, self._missing_numbers), np.nan, numbers)
+
+    def _plain_numbers(self, cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
+        """The quick way for a column of nothing but plain numbers and missing values."""
+        for prepare in self._preparations(cells):
+            try:
+                prepare(cells[:_PROBE]).cast(pa.float64())
+                parsed = prepare(cells).cast(pa.float64())
+            except pa.ArrowInvalid:
+                continue
+            numbers: NDArray[np.float64] = parsed.to_numpy()
+            if np.count_nonzero(np.isfinite(numbers)) + parsed.null_count == len(numbers):
+                return numbers
+        return None
+
+    def _preparations(self, cells: pa.ChunkedArray) -> Iterator[Callable[[Any], Any]]:
+        if self._decimal == ".":
+            yield lambda texts: texts
+            yield lambda texts: self._present(pc.ascii_trim_whitespace(texts))
+        elif not holds(cells, "."):
+            yield lambda texts: pc.replace_substring(self._present(pc.ascii_trim_whitespace(texts)), ",", ".")
+
+    def _present(self, texts: Any) -> Any:
+        absent = pc.is_in(texts, self._missing)
+        return pc.if_else(absent, None, texts) if pc.any(absent).as_py() else texts
+
+    def _encode(self, cells: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
+        if not pa.types.is_dictionary(cells.type):
+            cells = cells.cast(pa.large_string()).dictionary_encode()
+        encoded = cells.combine_chunks()
+        indices = encoded.indices.cast(pa.int32()).fill_null(len(encoded.dictionary)).to_numpy()
+        unused = np.ones(len(encoded.dictionary) + 1, bool)  # a file's own dictionary may have more
+        unused[indices] = False
+        texts = pc.if_else(unused[:-1], None, encoded.dictionary.cast(pa.large_string()))
+        texts.validate(full=True)
+        merged = self._present(pc.utf8_normalize(pc.utf8_trim(texts, _PADDING), "NFC")).dictionary_encode()
+        return np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1)).take(
+            indices
+        ), merged.dictionary
 
 
-def _cleaned(cells: Any, missing: pa.Array) -> Any:
-    trimmed = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.is_in(trimmed, missing), None, trimmed)
-
-
-def _encode(cells: pa.ChunkedArray, missing: pa.Array) -> tuple[NDArray[np.int32], pa.Array]:
-    """Levels are sorted, so that their order tells nothing about the order of the rows."""
-    if not pa.types.is_dictionary(cells.type):
-        cells = cells.cast(pa.large_string()).dictionary_encode()
-    encoded = cells.combine_chunks()
-    texts = _cleaned(encoded.dictionary.cast(pa.large_string()), missing)
-    indices = encoded.indices.cast(pa.int32()).fill_null(len(texts)).to_numpy()
-    used = np.zeros(len(texts) + 1, bool)
-    used[indices] = True
-    levels = texts.filter(used[:-1]).drop_null().unique().sort()
-    recode = np.append(pc.index_in(texts, levels).fill_null(-1).to_numpy(), np.int32(-1))
-    return recode.take(indices), levels
+def is_numeric(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from service.core.model import Model
 from service.core.table import ColumnType
-from service.datasets.options import DecimalMark, Delimiter, Format
+from service.datasets.options import Decimal, Delimiter, Format
 
 NoteKind = Literal[
     "title_rows",
@@ -13,7 +13,7 @@ NoteKind = Literal[
     "last_rows",
     "repeated_header",
     "no_header",
-    "total_row",
+    "line_breaks",
     "empty_columns",
     "renamed_column",
     "other_sheets",
@@ -41,7 +41,7 @@ class DatasetReading(Model):
     delimiter: Delimiter | None = None
     header: bool | None = None
     skip_rows: int | None = None
-    decimal: DecimalMark | None = None
+    decimal: Decimal | None = None
     sheet: str | None = None
 
 

@@ -1,5 +1,6 @@
-"""What every format's reader gives: named columns whose cells are not yet interpreted."""
+"""What every format's reader gives, named columns whose cells are not yet interpreted, and its limits."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,18 +16,33 @@ from service.datasets.description import DatasetNote, DatasetReading
 class Grid:
     names: list[str]
     columns: list[pa.ChunkedArray]
-    """Text is still to be read as numbers or categories. Any other Arrow type is the file's own word."""
+    """Text is still to be read as numbers or categories. A numeric type is the file's own word."""
     reading: DatasetReading
     notes: list[DatasetNote] = field(default_factory=list)
+    categories: set[str] = field(default_factory=set)
+    """The columns that the file itself declares to be categories."""
+    dropped: set[str] = field(default_factory=set)
+    """The names under the option `drop` that the reader has left out already."""
+
+    def add(self, name: str, cells: pa.Array | pa.ChunkedArray) -> None:
+        self.names.append(name)
+        self.columns.append(pa.chunked_array([cells]) if isinstance(cells, pa.Array) else cells)
+
+    def add_matrix(self, name: str, matrix: NDArray[np.generic]) -> None:
+        rows, width = matrix.shape
+        transposed = np.empty((width, rows), np.float64 if matrix.dtype.kind == "f" else matrix.dtype)
+        step = max(64, 2**16 // max(1, width))  # blocks that fit the cache copy several times faster
+        for start in range(0, rows, step):
+            transposed[:, start : start + step] = matrix[start : start + step].T
+        for index, cells in enumerate(transposed):
+            self.add(name if width == 1 else f"{name}_{index}", pa.array(cells))
 
 
 def check_shape(rows: int, columns: int, limits: Limits) -> None:
     if columns > limits.columns:
         raise LimitExceeded(f"the table has {columns:,} columns or more, and the limit is {limits.columns:,}")
-    if rows * columns > limits.cells:
-        raise LimitExceeded(
-            f"the table has {rows * columns:,} cells or more, and the limit is {limits.cells:,}"
-        )
+    if (cells := rows * max(1, columns)) > limits.cells:
+        raise LimitExceeded(f"the table has {cells:,} cells or more, and the limit is {limits.cells:,}")
 
 
 def check_decompressed(size: int, limits: Limits) -> None:
@@ -34,14 +50,14 @@ def check_decompressed(size: int, limits: Limits) -> None:
         raise TooLarge(f"the file is past the limit of {limits.decompressed_bytes:,} bytes once decompressed")
 
 
+def within_decompressed_limit(chunks: Iterable[bytes], limits: Limits) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        check_decompressed(size, limits)
+        yield chunk
+
+
 def damaged(kind: str) -> InvalidInput:
     """The libraries' own messages may quote the data, so they are not passed on."""
     return InvalidInput(f"the file is not a readable {kind} file: it may be damaged, cut short or encrypted")
-
-
-def matrix_columns(matrix: NDArray[np.generic]) -> list[pa.ChunkedArray]:
-    transposed = np.empty(matrix.shape[::-1], matrix.dtype.newbyteorder("="))
-    step = max(16, 2**16 // max(1, matrix.shape[1]))  # blocks that fit the cache copy several times faster
-    for start in range(0, len(matrix), step):
-        transposed[:, start : start + step] = matrix[start : start + step].T
-    return [pa.chunked_array([pa.array(column)]) for column in transposed]

@@ -1,91 +1,107 @@
-"""Finds the table in rows of text, from a CSV file or a sheet: its title, its header and its blank rows."""
+"""Finds where the table starts in rows of text, from a CSV file or a sheet, and whether it has a header."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from service.core.errors import InvalidInput
-from service.datasets.description import DatasetNote, DatasetReading
-from service.datasets.grid import Grid
+from service.datasets.numerals import is_numeral
 from service.datasets.options import ReadOptions
 
 Row = Sequence[str]
 
 SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 50
-_NUMBER = re.compile(r"[-+\u2212(]?[$€£¥]?\s?[-+]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?\s?[%$€£¥)]?")
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_CELLS_JUDGED = 20
 
 
 @dataclass(frozen=True)
 class Layout:
-    skip_rows: int
-    names: Row | None
     width: int
+    skip_rows: int
+    names: Row | None = None
+    skip_after_header: int = 0
 
     @property
     def first_row(self) -> int:
-        return self.skip_rows + (self.names is not None)
+        return self.skip_rows + (self.names is not None) + self.skip_after_header
+
+
+@dataclass
+class _Contrast:
+    """How the cells of one row compare with the columns below them."""
+
+    text_above_numbers: int = 0
+    numbers_above_numbers: list[str] = field(default_factory=list)
+    recurring_text: int = 0
+    unique_text: int = 0
 
 
 def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     """`rows` are the first of the file, blank ones included, with their cells stripped."""
     start = options.skip_rows or 0
-    filled = [index for index in range(start, len(rows)) if any(rows[index])]
-    if not filled:
+    positions = [index for index in range(start, len(rows)) if any(rows[index])]
+    if not positions:
         raise InvalidInput("the file has no rows" + (f" after the {start} that are skipped" if start else ""))
-    table = [rows[index] for index in filled]
-    width = Counter(len(row) for row in reversed(table) if not row[0].startswith("#") or len(table) < 3)
-    columns = width.most_common(1)[0][0] if width else len(table[-1])
+    table = [rows[index] for index in positions]
+    width = _usual_width(table)
     missing = {"", *options.missing}
-    titles = _count_titles(table, columns, missing) if options.skip_rows is None else 0
-    first, body = table[titles], [row for row in table[titles + 1 :] if len(row) == columns]
-    names = _fit_header(first, body, columns)
+    titles = _count_titles(table, width, missing) if options.skip_rows is None else 0
+    top, first, body = positions[titles], table[titles], _of_width(table[titles + 1 :], width)
+    names = _fit_header(first, body, width)
     header = options.header
     if header is None:
-        header = _is_header(names, body, missing) if len(names) == columns else _is_words(first)
+        header = _is_header(names, body, missing) if len(names) == width else _is_words(first)
     if header is None:
         raise InvalidInput(
-            f"row {filled[titles] + 1} could be the columns' names or the first row of data, since it has "
-            "numbers that could be either; say header=true or header=false",
+            f"row {top + 1} could be the columns' names or the first row of data, since some of its cells "
+            "are numbers; say header=true or header=false",
             "/header",
         )
-    if header and len(names) != columns:
+    if not header:
+        return Layout(width, top)
+    if len(names) != width:
         raise InvalidInput(
-            f"the header in row {filled[titles] + 1} has {len(first)} cells, but most rows have {columns}; "
-            "check the delimiter, quote the cells that contain it (decimal commas too), or give skip_rows"
+            f"the header in row {top + 1} has {len(first)} cells, but most rows have {width}; check the "
+            "delimiter, quote the cells that contain it (decimal commas too), or give skip_rows"
         )
-    return Layout(filled[titles], names if header else None, columns if header else len(first))
+    if options.skip_after_header is None and _is_second_header(names, body, missing):
+        raise InvalidInput(
+            f"row {positions[titles + 1] + 1} has text where the rows below it have numbers, like a second "
+            f"header; say skip_after_header=1 if it holds units, skip_rows={top + 1} if it holds the names, "
+            "or skip_after_header=0 if it is data",
+            "/skip_after_header",
+        )
+    return Layout(width, top, names, min(options.skip_after_header or 0, len(rows) - top - 1))
+
+
+def _usual_width(table: Sequence[Row]) -> int:
+    """Titles and notes are narrow, and may outnumber the rows of a small table."""
+    widths = Counter(len(row) for row in table if not row[0].startswith("# ")) or Counter(map(len, table))
+    return max(widths, key=lambda width: (widths[width] * min(width, 3), width))
+
+
+def _of_width(rows: Sequence[Row], width: int) -> list[Row]:
+    return [row for row in rows if len(row) == width]
 
 
 def _count_titles(table: Sequence[Row], width: int, missing: set[str]) -> int:
-    """A title has few cells. A row of data with many gaps has too, but no header comes after it."""
-    usual = median(sum(map(bool, row)) for row in table[len(table) // 2 :])
-    titles = 0
-    for index, row in enumerate(table[: min(_MOST_TITLE_ROWS, len(table) - 1)]):
+    """A title has few cells. So has a row of data with many gaps, but no header comes after that."""
+    usual = median(sum(map(bool, row)) for row in _of_width(table[len(table) // 2 :], width) or table)
+    certain = 0  # titles even if no header follows
+    for index, row in enumerate(table[:_MOST_TITLE_ROWS]):
         cells = sum(map(bool, row))
+        comment = row[0].startswith("#") and len(row) != width
         sparse = cells < usual and cells <= max(1, usual / 2)
-        if not (sparse or len(row) != width or row[0].startswith("#")):
-            return index if index > titles and _heads(table[index:], width, missing) else titles
-        if not sparse and _heads(table[index:], width, missing):
-            return index
-        lone_text = cells == 1 and len(row) < width and not _NUMBER.fullmatch(row[0])
-        if titles == index and (lone_text or row[0].startswith("# ")):
-            titles += 1
-    last = min(_MOST_TITLE_ROWS, len(table) - 1)
-    return last if _is_words(table[last]) and len(table[last]) == width else titles
-
-
-def _heads(rows: Sequence[Row], width: int, missing: set[str]) -> bool:
-    body = [row for row in rows[1:] if len(row) == width]
-    names = _fit_header(rows[0], body, width)
-    return len(names) == width and _is_header(names, body, missing) is True
+        body = _of_width(table[index + 1 :], width)
+        names = _fit_header(row, body, width)
+        if len(names) == width and not sparse and not comment:
+            return index if index == certain or _is_header(names, body, missing) else certain
+        if index == certain and body and (comment or (len(row) == 1 and _is_words(row))):
+            certain += 1
+    return certain
 
 
 def _fit_header(row: Row, body: Sequence[Row], width: int) -> Row:
@@ -95,44 +111,63 @@ def _fit_header(row: Row, body: Sequence[Row], width: int) -> Row:
     if len(row) == width - 1 and body:
         if not any(cells[-1] for cells in body):
             return [*row, ""]
-        if width > 2 and [cells[0] for cells in body] == [str(n + 1) for n in range(len(body))]:
+        if width > 2 and len(body) > 3 and _are_numbered(body, start=1):
             return ["", *row]
     return row
+
+
+def _contrast(row: Row, body: Sequence[Row], missing: set[str]) -> _Contrast:
+    found = _Contrast()
+    for cell, column in zip(row, zip(*body, strict=True), strict=True):
+        values = [value for value in column[:_CELLS_JUDGED] if value not in missing]
+        if cell in missing or not values:
+            continue
+        if 2 * sum(map(is_numeral, values)) > len(values) and is_numeral(cell):
+            found.numbers_above_numbers.append(cell)
+        elif column.count(cell) > body.count(row):  # joined files repeat their header
+            found.recurring_text += 1
+        elif 2 * sum(map(is_numeral, values)) > len(values):
+            found.text_above_numbers += 1
+        else:
+            found.unique_text += 1
+    return found
 
 
 def _is_header(row: Row, body: Sequence[Row], missing: set[str]) -> bool | None:
     """None where the evidence points both ways."""
     if not body:
         return _is_words(row)
-    text_on_numbers, numbers_on_numbers = 0, []
-    recurring = unique = 0
-    for cell, column in zip(row, zip(*body, strict=True), strict=True):
-        values = [value for value in column[:50] if value not in missing]
-        if cell in missing or not values:
-            continue
-        if 2 * sum(_NUMBER.fullmatch(value) is not None for value in values) > len(values):
-            if _NUMBER.fullmatch(cell):
-                numbers_on_numbers.append(cell)
-            else:
-                text_on_numbers += 1
-        elif cell in column:
-            recurring += 1
-        else:
-            unique += 1
-    if not numbers_on_numbers:
-        return text_on_numbers > 0 or recurring == 0 or unique > 2 * recurring
-    if _counts_up(numbers_on_numbers) and not recurring:
-        if text_on_numbers or (len(numbers_on_numbers) > 2 and not _all_whole(body)):
+    if not row[0] and _are_numbered(body, start=0):  # the index that pandas writes
+        return True
+    found = _contrast(row, body, missing)
+    numbers = found.numbers_above_numbers
+    if not numbers:
+        repeated = not found.text_above_numbers and row in body
+        return not repeated and found.text_above_numbers + found.unique_text > 2 * found.recurring_text
+    if _counts_up(numbers) and not found.recurring_text:
+        fractions = any(is_numeral(cell) and not cell.isdigit() for cell in body[0])
+        if found.text_above_numbers or (len(numbers) > 2 and fractions):
             return True
-        if unique or len(numbers_on_numbers) > 3:
+        if len(numbers) > 2:
             return None
-    if not text_on_numbers:
+    if not found.text_above_numbers:
         return False
-    return True if text_on_numbers > len(numbers_on_numbers) and not recurring else None
+    return True if found.text_above_numbers > len(numbers) and not found.recurring_text else None
+
+
+def _is_second_header(names: Row, body: Sequence[Row], missing: set[str]) -> bool:
+    if len(body) < 3 or body[0] == names:
+        return False
+    found = _contrast(body[0], body[1:], missing)
+    return found.text_above_numbers > 0 and not found.numbers_above_numbers and not found.recurring_text
+
+
+def _are_numbered(rows: Sequence[Row], start: int) -> bool:
+    return all(row[0] == str(number) for number, row in enumerate(rows, start))
 
 
 def _is_words(row: Row) -> bool:
-    return not any(_NUMBER.fullmatch(cell) for cell in row)
+    return not any(map(is_numeral, row))
 
 
 def _counts_up(cells: Row) -> bool:
@@ -140,67 +175,3 @@ def _counts_up(cells: Row) -> bool:
     if len(cells) < 2 or not re.fullmatch(r"0|(19|20)\d\d", cells[0]):
         return False
     return list(cells) == [str(int(cells[0]) + offset) for offset in range(len(cells))]
-
-
-def _all_whole(body: Sequence[Row]) -> bool:
-    return all(cell.isdigit() for row in body for cell in row if _NUMBER.fullmatch(cell))
-
-
-def tidy(
-    body: pa.Table, layout: Layout, reading: DatasetReading, options: ReadOptions, blank: int = 0
-) -> Grid:
-    """Takes out what is no part of the table, and says so. `blank` rows were taken out already."""
-    notes = []
-    if layout.skip_rows:
-        notes.append(
-            DatasetNote(kind="title_rows", detail=f"Rows skipped above the table: {layout.skip_rows}.")
-        )
-    if layout.names is None and options.header is None:
-        detail = "The first row was read as data. If it names the columns, say header=true."
-        notes.append(DatasetNote(kind="no_header", detail=detail))
-    names = layout.names or [""] * layout.width
-    blank_rows = _rows_equal_to([""] * layout.width, body)
-    if blank + len(blank_rows):
-        notes.append(DatasetNote(kind="blank_rows", detail=f"Blank rows skipped: {blank + len(blank_rows)}."))
-    body = _without(body, blank_rows)
-    if layout.names and len(repeats := _rows_equal_to(names, body)):
-        detail = f"Rows skipped because they repeat the header: {len(repeats)}."
-        notes.append(DatasetNote(kind="repeated_header", detail=detail))
-        body = _without(body, repeats)
-    if body.num_rows and any(_TOTAL.fullmatch(column[-1].as_py().strip()) for column in body.columns[:3]):
-        detail = "The last row looks like a total, and was kept. To leave it out, say skip_last_rows=1."
-        notes.append(DatasetNote(kind="total_row", detail=detail))
-    kept = [index for index, name in enumerate(names) if name or not _is_blank(body.column(index))]
-    if layout.names is None and kept:  # an inner column is known by its position, so it stays
-        kept = list(range(kept[-1] + 1))
-    if len(kept) < layout.width:
-        detail = f"Columns skipped because they have no name and no value: {layout.width - len(kept)}."
-        notes.append(DatasetNote(kind="empty_columns", detail=detail))
-    reading = reading.model_copy(update={"header": layout.names is not None, "skip_rows": layout.skip_rows})
-    return Grid([names[index] for index in kept], [body.column(index) for index in kept], reading, notes)
-
-
-def _rows_equal_to(row: Row, body: pa.Table) -> np.ndarray:
-    matching = None
-    for cell, column in zip(row, body.columns, strict=True):
-        cells = column if matching is None else column.take(matching)
-        found = np.flatnonzero(pc.equal(pc.utf8_trim_whitespace(cells), cell).to_numpy())
-        matching = found if matching is None else matching[found]
-        if not len(matching):
-            break
-    assert matching is not None
-    return matching
-
-
-def _without(body: pa.Table, rows: np.ndarray) -> pa.Table:
-    if not len(rows) or rows[0] + len(rows) == body.num_rows:
-        return body.slice(0, body.num_rows - len(rows))
-    keep = np.ones(body.num_rows, bool)
-    keep[rows] = False
-    return body.filter(keep)
-
-
-def _is_blank(column: pa.ChunkedArray) -> bool:
-    return not any(
-        pc.any(pc.not_equal(pc.utf8_trim_whitespace(cells), "")).as_py() for cells in (column[:10], column)
-    )

@@ -8,6 +8,8 @@ from service.core.model import Model
 
 Format = Literal["csv", "parquet", "xlsx", "libsvm", "npz"]
 DecimalMark = Literal[".", ","]
+Decimal = Literal["point", "comma"]
+DECIMAL_MARKS: dict[Decimal, DecimalMark] = {"point": ".", "comma": ","}
 Encoding = Literal[
     "utf-8", "utf-16", "utf-32", "cp1250", "cp1251", "cp1252", "latin-1", "shift_jis", "gb18030"
 ]
@@ -35,14 +37,16 @@ class ReadOptions(Model):
     """Whether the first row, after any title, names the columns."""
     skip_rows: _Rows | None = None
     """The number of rows above the table, blank ones included."""
-    skip_last_rows: _Rows = 0
+    skip_after_header: Annotated[int, Field(ge=0, le=10)] | None = None
+    """The number of rows between the header and the data, such as one of units."""
+    skip_last_rows: _Rows | None = None
     """The number of rows below the table, such as a total, not counting blank ones."""
-    decimal: DecimalMark | None = None
-    """The decimal mark. The other of the two may separate thousands."""
+    decimal: Decimal | None = None
+    """The decimal mark, which settles whether 1,234 and 1.234 are about one or about a thousand."""
     missing: list[str] = Field(list(MISSING), max_length=100)
     """The texts that stand for a missing value. An empty cell always does."""
     sheet: str | None = None
-    """The name of a workbook's sheet. The default is the first visible one."""
+    """The name of a workbook's sheet. The default is the largest visible one."""
     features: Annotated[int, Field(ge=1)] | None = None
     """The highest feature index of a LIBSVM file, for when its last features are zero in every row."""
     number: list[str] = []

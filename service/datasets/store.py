@@ -69,7 +69,8 @@ class DatasetStore:
         with suppress(NotFound), self._locked(), self._opened(owner, dataset_id) as folder:
             os.utime(folder / _ENTRY)  # retention counts from the last upload
             return self.describe(owner, dataset_id)
-        columns, reading, notes = read_file(upload.content(), options, self._limits, self._scratch)
+        read = read_file(upload.content(), options, self._limits, self._scratch)
+        columns = read.columns
         entry = DatasetEntry(
             id=dataset_id,
             name=options.name,
@@ -81,8 +82,8 @@ class DatasetStore:
         )
         dataset = Dataset(
             **dict(entry),
-            reading=reading,
-            notes=[*notes, *(note for column in columns for note in notes_on(column))],
+            reading=read.reading,
+            notes=[*read.notes, *(note for column in columns for note in notes_on(column))],
             columns=[summarise(column) for column in columns],
             preview=preview(columns),
         )

@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from service.core.table import Column
 from service.core.table_checks import looks_like_identifier, similar_labels
-from service.datasets.cells import level_array
 from service.datasets.description import DatasetColumn, DatasetNote, LabelCount
+from service.datasets.levels import level_array
 
 _LABELS = 20
 _PREVIEW_ROWS = 5

@@ -10,7 +10,7 @@ from typing import IO
 import pyarrow as pa
 
 from service.core.table import Column, Table
-from service.datasets.cells import Levels, level_array, no_numbers
+from service.datasets.levels import Levels, level_array, no_numbers
 
 
 def to_batch(table: Table) -> pa.RecordBatch:
