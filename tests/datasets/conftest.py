@@ -3,11 +3,12 @@ import math
 import pytest
 from fastapi.testclient import TestClient
 
-from service.api.app import build_app
 from service.core.errors import ServiceError
 from service.core.limits import Limits
 from service.datasets.options import ReadOptions
 from service.datasets.store import DatasetStore
+from service.main import create_app
+from service.settings import Settings
 
 
 class Read:
@@ -68,9 +69,8 @@ def refusal(read, files):
 
 @pytest.fixture
 def client_with(root):
-    def client(**limits):
-        app = build_app(Limits(**limits))
-        app.state.datasets = DatasetStore(root, app.state.limits)
-        return TestClient(app, base_url="http://127.0.0.1")
+    def client(keys=None, **limits):
+        settings = Settings(data_dir=root.parent, limits=Limits(**limits), **({"keys": keys} if keys else {}))
+        return TestClient(create_app(settings), base_url="http://127.0.0.1")
 
     return client
