@@ -21,7 +21,7 @@ class AsyncJobStore:
     """It has threads of its own, so a database that hangs takes none from other routes."""
 
     def __init__(self, store: JobStore) -> None:
-        self._store = store
+        self.store = store
         self._quick = anyio.CapacityLimiter(_THREADS)
         self._slow = anyio.CapacityLimiter(_THREADS)
 
@@ -29,13 +29,13 @@ class AsyncJobStore:
         """Calls a quick function of the store and the arguments."""
         with anyio.move_on_after(seconds):
             return await anyio.to_thread.run_sync(
-                method, self._store, *arguments, limiter=self._quick, abandon_on_cancel=True
+                method, self.store, *arguments, limiter=self._quick, abandon_on_cancel=True
             )
         raise Unavailable("The job database does not answer. Accepted jobs are kept.")
 
     async def work(self, method: Callable[..., T], *arguments: Any) -> T:
         """Calls one that may take long, because it reads a dataset or a large result."""
-        return await anyio.to_thread.run_sync(method, self._store, *arguments, limiter=self._slow)
+        return await anyio.to_thread.run_sync(method, self.store, *arguments, limiter=self._slow)
 
 
 async def _jobs(request: Request) -> AsyncJobStore:

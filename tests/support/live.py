@@ -30,17 +30,26 @@ def wait_until(condition, seconds=90, pause=0.02):
     return value
 
 
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
 class Command:
     """One `stability-bounds` command. Keywords are settings: `workers=1`, `limits__queued_jobs=3`."""
 
-    def __init__(self, command, data_dir, *, module="service", **settings):
+    def __init__(self, command, data_dir, *, probe=False, **settings):
         self.data_dir = Path(data_dir)
-        self.arguments = [sys.executable, "-m", module, command]
+        self.arguments = [sys.executable, "-m", "service", command]
         inherited = {name: value for name, value in os.environ.items() if "STABILITY_BOUNDS_" not in name}
         self.environment = inherited | {
             f"STABILITY_BOUNDS_{name.upper()}": str(value)
             for name, value in (settings | {"data_dir": data_dir}).items()
+            if value is not None
         }
+        if probe:
+            self.environment["PYTHONPATH"] = f"{ROOT}{os.pathsep}{ROOT / 'tests/support/probe'}"
         self._log = tempfile.NamedTemporaryFile(suffix=".log")  # noqa: SIM115
         self.process = None
 
@@ -60,6 +69,18 @@ class Command:
         with suppress(psutil.NoSuchProcess):
             return [self.process, *self.process.children(recursive=True)]
         return []
+
+    def children(self, role):
+        """The live child processes that are a `worker` or an `api`."""
+        found = []
+        for process in self.family()[1:]:
+            with suppress(psutil.NoSuchProcess):
+                found += [process] if process.cmdline()[-1:] == [role] else []
+        return found
+
+    def wait_for_workers(self, count):
+        """Until this many have warmed up, restarts included."""
+        wait_until(lambda: self.log.count('"worker ready"') >= count, seconds=300)
 
     def kill(self):
         """kill -9 of everything."""

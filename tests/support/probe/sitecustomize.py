@@ -1,0 +1,7 @@
+"""Adds the `probe` kind to every Python process that has this folder on its PYTHONPATH."""
+
+from pathlib import Path
+
+from service import simulate
+
+simulate.__path__.append(str(Path(__file__).with_name("kinds")))
