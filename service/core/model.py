@@ -31,9 +31,9 @@ class Whole:
         return core_schema.chain_schema([number, core_schema.int_schema()])
 
     def __get_pydantic_json_schema__(
-        self, _core: CoreSchema, _handler: GetJsonSchemaHandler
+        self, core: CoreSchema, handler: GetJsonSchemaHandler
     ) -> JsonSchemaValue:
-        return {"type": "integer", "minimum": self.least, "maximum": self.most}
+        return handler(core) | {"type": "integer", "minimum": self.least, "maximum": self.most}
 
 
 Number = Annotated[float, Field(strict=True)]

@@ -13,7 +13,7 @@ from service.core.errors import InvalidInput
 from service.core.limits import LIST_LENGTH
 from service.core.model import Model, NonNegative, Positive, Real
 
-_EXACT_TERMS = 64
+_EXACT_TERMS = 32
 
 
 class PowerSchedule(Model):
@@ -131,9 +131,10 @@ def _relative_power_sum(count: Real, exponent: Real, offset: Real) -> Real:
     """
     first = 1.0 + offset
     count, exponent, first = np.broadcast_arrays(count, exponent, first)
-    total = np.zeros(count.shape)
-    for term in range(_EXACT_TERMS):
-        total += np.where(term < count, (1 + term / first) ** -exponent, 0.0)
+    terms = np.arange(_EXACT_TERMS)
+    total = np.sum(
+        (1 + terms / first[..., None]) ** -exponent[..., None], axis=-1, where=terms < count[..., None]
+    )
 
     low = first + _EXACT_TERMS
     span = np.log1p(np.maximum(count - _EXACT_TERMS, 0.0) / low)

@@ -1,0 +1,97 @@
+"""Every declared result, and its entry for readers and forms."""
+
+import inspect
+from functools import cache
+from typing import Any, Literal
+
+from service import bounds
+from service.bounds.claims import DERIVED, PAPER, SLIDES, Claim, Guarantee, Source
+from service.bounds.declaration import Bound
+from service.core.discovery import declared_in
+from service.core.errors import NotFound
+from service.core.model import Model
+
+_WORKS = (DERIVED, PAPER, SLIDES)
+
+BOUNDS: dict[str, type[Bound]] = {
+    bound.id: bound
+    for bound in sorted(
+        (bound for bound in declared_in(bounds, Bound) if "id" in vars(bound)),
+        key=lambda bound: (*_WORKS, bound.source.work).index(bound.source.work),
+    )
+}
+
+
+class Input(Model):
+    name: str
+    description: str
+    types: list[Literal["integer", "number", "boolean", "string", "array", "object"]]
+    """The JSON types that it takes. One that takes a number can be swept and solved for."""
+    required: bool
+    default: float | bool | str | None = None
+    choices: list[str] | None = None
+
+
+class Entry(Model):
+    id: str
+    summary: str
+    source: Source
+    quantity: Claim
+    guarantee: Guarantee
+    statement: str
+    """In LaTeX."""
+    assumptions: list[str]
+    corrections: list[str]
+    """Where the served result differs from the printed text."""
+    inputs: list[Input]
+    example: dict[str, Any]
+    """A valid request body."""
+
+
+def find(bound_id: str) -> type[Bound]:
+    if bound_id not in BOUNDS:
+        raise NotFound(f"there is no bound {bound_id[:80]!r}; GET /v1/bounds lists them")
+    return BOUNDS[bound_id]
+
+
+def summary(bound: type[Bound]) -> str:
+    return inspect.cleandoc(bound.__doc__ or "").partition("\n")[0]
+
+
+@cache
+def entry(bound_id: str) -> Entry:
+    bound = find(bound_id)
+    schema = bound.model_json_schema()
+    inputs = [_input(name, schema) for name in schema["properties"]]
+    return Entry(
+        id=bound.id,
+        summary=summary(bound),
+        source=bound.source,
+        quantity=bound.claim,
+        guarantee=bound.guarantee,
+        statement=bound.latex,
+        assumptions=[assumption.value for assumption in bound.assumes],
+        corrections=list(bound.corrections),
+        inputs=sorted(inputs, key=lambda field: (not field.required, field.name not in bound.example)),
+        example=bound.example,
+    )
+
+
+def _input(name: str, schema: dict[str, Any]) -> Input:
+    parts = _parts(schema["properties"][name], schema.get("$defs", {}))
+    return Input(
+        name=name,
+        description=" ".join(next(part["description"] for part in parts if "description" in part).split()),
+        types=[part["type"] for part in parts if part.get("type", "null") != "null"],
+        required=name in schema.get("required", ()),
+        default=parts[0].get("default"),
+        choices=next((part["enum"] for part in parts if "enum" in part), None),
+    )
+
+
+def _parts(schema: dict[str, Any], definitions: dict[str, Any]) -> list[dict[str, Any]]:
+    """A schema followed by all its alternatives."""
+    inner = schema.get("anyOf") or schema.get("oneOf") or []
+    if "$ref" in schema:
+        inner = [definitions[schema["$ref"].rpartition("/")[2]]]
+    return [schema, *(part for option in inner for part in _parts(option, definitions))]

@@ -1,0 +1,87 @@
+"""Evaluates a declared result at one point."""
+
+import math
+from decimal import ROUND_CEILING, Context
+
+import numpy as np
+
+from service.bounds.claims import Guarantee
+from service.bounds.declaration import Bound, Terms
+from service.bounds.numeric import with_floats
+from service.core.errors import PreconditionFailed
+from service.core.model import Model
+
+_UPWARDS = Context(prec=4, rounding=ROUND_CEILING)
+OVERFLOW = "the bound exceeds the largest floating-point number at these inputs, and so says nothing"
+
+
+class Answer(Model):
+    id: str
+    value: float | None = None
+    """The number. Absent only from results that have no constants at all."""
+    guarantee: Guarantee
+    statement: str
+    """What is bounded, on which side, with what probability, over what."""
+    terms: dict[str, float]
+    """The parts that add up to the value."""
+    details: dict[str, float]
+    """Other numbers that the result gives."""
+    vacuous: bool
+    """Whether the value is no better than `trivial`."""
+    trivial: float | None = None
+    """What is known without this result, where anything is."""
+    rate: float | None = None
+    """The source's expression with its hidden constants set to 1. It is not a bound."""
+    beta: list[float] | None = None
+    """Each example's stability, when `per_example` asked for it."""
+
+
+def evaluate(bound: Bound) -> Answer:
+    with np.errstate(all="ignore"):
+        numeric = with_floats(bound)
+        numeric.check()
+        return Answer(**describe(numeric, numeric.terms(), numeric.details()))
+
+
+def describe(bound: Bound, terms: Terms, details: Terms) -> dict[str, object]:
+    """The fields of the answer for a bound that was checked at one point."""
+    guarantee, trivial, rate, each = bound.kind(), bound.trivial(), bound.rate(), bound.each()
+    value = None if guarantee is Guarantee.RATE_ONLY else float(sum(terms.values()))
+    if value is not None and not math.isfinite(value):
+        raise PreconditionFailed(OVERFLOW, "")
+    return {
+        "id": bound.id,
+        "value": value,
+        "guarantee": guarantee,
+        "statement": _statement(bound, guarantee, value),
+        "terms": terms,
+        "details": {name: number for name, number in details.items() if math.isfinite(number)},
+        "vacuous": value is not None and trivial is not None and bool(value >= trivial),
+        "trivial": trivial if trivial is not None and math.isfinite(trivial) else None,
+        "rate": rate if rate is not None and math.isfinite(rate) else None,
+        "beta": None if each is None else each.tolist(),
+    }
+
+
+def rounded_up(value: float) -> str:
+    """Four digits, so that a sentence never claims more than the number does."""
+    return f"{float(_UPWARDS.create_decimal(f'{value:.14g}')):g}"
+
+
+def _statement(bound: Bound, guarantee: Guarantee, value: float | None) -> str:
+    subject = bound.subject()
+    if value is None:
+        return (
+            f"Only the order of {subject} is known: the rate sets unknown constants to 1, and is not a bound."
+        )
+    limit = rounded_up(value)
+    if guarantee is Guarantee.HIGH_PROBABILITY:
+        delta = float(bound.__dict__["delta"])
+        return (
+            f"With probability at least 1 - {delta} over {bound.randomness()}, {subject} is at most {limit}."
+        )
+    if guarantee is Guarantee.EXPECTATION:
+        return f"In expectation over {bound.randomness()}, {subject} is at most {limit}."
+    if guarantee is Guarantee.ESTIMATE:
+        return f"As an estimate from observed inputs, and not a guarantee, {subject} is at most {limit}."
+    return f"With certainty, {subject} is at most {limit}."

@@ -1,0 +1,1 @@
+"""Earlier bounds, to show what stability buys."""

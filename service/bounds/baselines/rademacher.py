@@ -1,0 +1,43 @@
+"""Uniform convergence over a ball of linear models."""
+
+from typing import Annotated
+
+import numpy as np
+
+from service.bounds import claims
+from service.bounds import parameters as p
+from service.bounds.assumptions import Assume
+from service.bounds.claims import Claim, Guarantee, Source
+from service.bounds.declaration import Bound, Terms
+from service.core.model import Count, Real
+
+
+class RademacherGap(Bound):
+    """The gap of every linear model in a ball, whatever algorithm chose it."""
+
+    id = "rademacher-gap"
+    source = Source(work="Bartlett and Mendelson", result="Rademacher bound for linear models")
+    claim = Claim.GAP
+    guarantee = Guarantee.HIGH_PROBABILITY
+    bounds = claims.GAP
+    latex = r"F-F_S\le\frac{2GB}{\sqrt n}+M\sqrt{\frac{\ln(1/\delta)}{2n}}"
+    assumes = [Assume.IID, Assume.LINEAR_MODEL, Assume.LIPSCHITZ, Assume.BOUNDED_LOSS, Assume.ONE_SIDED]
+    example = {"n": 10000, "delta": 0.05, "loss_bound": 1, "lipschitz": 1, "radius": 2}
+
+    n: p.SampleSize
+    delta: p.Delta
+    loss_bound: p.LossBound
+    lipschitz: p.Lipschitz
+    radius: Annotated[p.Amount, p.about("B: a bound on the norm of the weights, fixed in advance.")]
+    scores: Count = 1
+    """The scores that the loss depends on: 1 for two classes or regression, else the number of classes."""
+
+    def terms(self) -> Terms:
+        contraction = np.where(self.scores > 1, np.sqrt(2 * self.scores), 1.0)  # Maurer's, for vectors
+        return {
+            "complexity": 2 * contraction * self.lipschitz * self.radius / np.sqrt(self.n),
+            "deviation": self.loss_bound * np.sqrt(-np.log(self.delta) / (2 * self.n)),
+        }
+
+    def trivial(self) -> Real:
+        return self.loss_bound

@@ -1,0 +1,1 @@
+"""Fan and Lei, High-Probability Generalization Bounds for Pointwise Uniformly Stable Algorithms."""

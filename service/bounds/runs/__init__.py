@@ -1,0 +1,1 @@
+"""How much of an SGD run each example accounts for."""

@@ -1,0 +1,1 @@
+"""Smaller bounds under the paper's assumptions. docs/derivations.md proves them."""

@@ -1,0 +1,1 @@
+"""Lei, Stochastic Gradient Descent: Algorithmic Stability and Implicit Regularization."""

@@ -1,0 +1,107 @@
+"""The loss and the run that the slides' results share."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from service.bounds import holder
+from service.bounds import parameters as p
+from service.bounds.assumptions import Assume
+from service.bounds.claims import Guarantee
+from service.bounds.declaration import Bound, given
+from service.bounds.numeric import choose, memo, step_by_step
+from service.bounds.runs.recursions import Floats
+from service.core.algorithms import Iterate
+from service.core.conditions import require, require_at_most
+from service.core.errors import PreconditionFailed
+from service.core.model import Real
+from service.core.samplers import Sampler, Sampling
+from service.core.schedules import Constant, Schedule, StepSize
+
+PLAIN_SGD = [Assume.IID, Assume.PLAIN_STEPS, Assume.FIXED_STEPS, Assume.FRESH_BATCHES]
+CONVEX_LOSS = [Assume.CONVEX, Assume.NONNEGATIVE, Assume.HOLDER, Assume.NO_PENALTY]
+
+
+class HolderLoss(Bound):
+    """A nonnegative loss with a Hölder gradient, a bounded gradient, or both."""
+
+    lipschitz: p.Lipschitz | None = None
+    smoothness: p.Smoothness | None = None
+    holder_exponent: p.HolderExponent | None = None
+    """alpha. The default is 1 if smoothness is given, and else 0, for a loss that is merely Lipschitz."""
+
+    @memo
+    def loss(self) -> holder.Constants:
+        exponent = self.holder_exponent
+        if self.smoothness is None:
+            given(self.lipschitz, "smoothness", "unless lipschitz is given")
+            if exponent is not None:
+                require(exponent == 0, "smoothness", "smoothness is required when holder_exponent is above 0")
+        if exponent is None:
+            exponent = np.float64(self.smoothness is not None)
+        return holder.Constants.of(exponent, self.smoothness, self.lipschitz)
+
+    def require_nonexpansive(self, step_size: Real) -> None:
+        limit = choose(self.loss.exponent == 1, 2 / self.loss.smoothness, np.inf)
+        require_at_most("step_size", step_size, "2/smoothness", limit)
+
+
+class Stepped(Bound):
+    steps: p.Steps | None = None
+    step_size: StepSize
+
+    @memo
+    def schedule(self) -> Schedule:
+        return Schedule.of(self.step_size, self.steps)
+
+    def sizes(self) -> Floats:
+        """Every step's size, for a formula that goes through the steps at one point of the inputs."""
+        inputs = (self.__dict__[name] for name in type(self).__pydantic_fields__)
+        step_by_step(self.schedule.steps, self.schedule.largest, *inputs)
+        return self.schedule.sizes()
+
+    def over_steps(self, term: Callable[[Real], Real]) -> Real:
+        """The sum over the steps of a function of their size."""
+        if isinstance(self.schedule, Constant):
+            return self.schedule.steps * term(self.schedule.size)
+        return np.sum(term(self.sizes()))
+
+    def work(self) -> Real:
+        return 0 if isinstance(self.schedule, Constant) else self.schedule.steps
+
+
+class Sampled(Bound):
+    """Batches that are drawn afresh at each step."""
+
+    guarantee = Guarantee.EXPECTATION
+
+    n: p.SampleSize
+    sampling: Sampling = Sampling.WITH_REPLACEMENT
+    batch_size: p.BatchSize | None = None
+    iterate: Iterate = Iterate.LAST
+
+    @memo
+    def sampler(self) -> Sampler:
+        return Sampler.of(self.sampling, self.n, self.batch_size)
+
+    def check(self) -> None:
+        super().check()
+        if self.sampler.in_epochs:
+            detail = f"this result does not cover {self.sampling} sampling; the model-stability results do"
+            raise PreconditionFailed(detail, "/sampling")
+
+    def require_iterate(self, covered: Iterate) -> None:
+        if self.iterate is not covered:
+            raise PreconditionFailed(
+                f"this result covers the {covered} iterate, not the {self.iterate}", "/iterate"
+            )
+
+    def randomness(self) -> str:
+        return "the sample and the indices"
+
+
+class MaybeBounded(Bound):
+    loss_bound: p.LossBound | None = None
+
+    def trivial(self) -> Real | None:
+        return self.loss_bound
