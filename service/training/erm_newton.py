@@ -6,14 +6,17 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dpotrf, dpotrs
 
 Array = NDArray[np.float64]
 
 _ITERATIONS = 100
 _LINE_SEARCHES = 40
 _GRADIENT_STEPS = 250
-_DIRECT_WIDTH = 48  # past this, conjugate gradients beat forming the Hessian
+_DIRECT_WIDTH = 64  # up to here, a fresh Hessian at each step is the quickest
+_FACTORED_WIDTH = 2500
+_FACTOR_COST = 0.06  # of forming the Hessian, in products with it, for each feature
+_BLOCK_ROWS = 4096
 
 
 class RowLoss(Protocol):
@@ -25,13 +28,18 @@ class RowLoss(Protocol):
         """The diagonal of each row's Hessian, and the product of those Hessians with a change of scores."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Objective:
+    """Steps come from conjugate gradients. Once those have cost as much as factoring the Hessian would,
+    it is factored, and it preconditions the later steps."""
+
     features: Array
     ridge: float
     centre: Array
     pulse: Callable[[], None]
     """Called at each step, so that a job can be canceled."""
+    _factor: Array | None = None
+    _products: int = 0
 
     def descend(self, loss: RowLoss, start: Array, tolerance: float) -> tuple[Array, float]:
         """Weights and their gradient's norm, which is at most `tolerance` unless rounding prevents it."""
@@ -56,29 +64,46 @@ class Objective:
 
     def _step(self, loss: RowLoss, scores: Array, gradient: Array, norm: float, tolerance: float) -> Array:
         diagonal, bend = loss.curvature(scores)
-        rows, width = self.features.shape
-        if gradient.ndim == 1 and width <= _DIRECT_WIDTH:
-            hessian = (self.features.T * (diagonal / rows)) @ self.features
-            hessian.flat[:: width + 1] += self.ridge
-            _, step, failed = dposv(hessian, -gradient)
-            if not failed:
-                return np.asarray(step)
+        width = self.features.shape[1]
+        exact = gradient.ndim == 1 and width <= _DIRECT_WIDTH
+        if exact or (width <= _FACTORED_WIDTH and self._products > width * _FACTOR_COST):
+            self._refactor(diagonal if diagonal.ndim == 1 else diagonal.mean(axis=1))
+            if gradient.ndim == 1 and self._factor is not None:
+                return self._precondition(-gradient)
         enough = max(min(0.1, np.sqrt(norm)) * norm, tolerance / 2)
         return self._conjugate_gradients(bend, gradient, enough)
 
+    def _refactor(self, curvatures: Array) -> None:
+        """Factors the Hessian, or for many classes the mean of its diagonal blocks."""
+        rows, width = self.features.shape
+        roots = np.sqrt(np.maximum(curvatures, 0.0) / rows)[:, None]
+        hessian = self.ridge * np.eye(width)
+        for start in range(0, rows, _BLOCK_ROWS):
+            self.pulse()
+            block = self.features[start : start + _BLOCK_ROWS] * roots[start : start + _BLOCK_ROWS]
+            hessian += block.T @ block
+        factor, failed = dpotrf(hessian, overwrite_a=True)
+        self._factor, self._products = None if failed else factor, 0
+
+    def _precondition(self, residual: Array) -> Array:
+        return residual if self._factor is None else np.asarray(dpotrs(self._factor, residual)[0])
+
     def _conjugate_gradients(self, bend: Callable[[Array], Array], gradient: Array, enough: float) -> Array:
         step, residual = np.zeros_like(gradient), -gradient
-        direction, size = residual, np.vdot(residual, residual)
+        direction = self._precondition(residual)
+        size = np.vdot(residual, direction)
         for _ in range(_GRADIENT_STEPS):
             self.pulse()
+            self._products += 1
             image = self.average(bend(self.features @ direction)) + self.ridge * direction
             length = size / np.vdot(direction, image)
             step = step + length * direction
             residual = residual - length * image
-            previous, size = size, np.vdot(residual, residual)
-            if size <= enough**2:
+            if np.vdot(residual, residual) <= enough**2:
                 break
-            direction = residual + size / previous * direction
+            smoothed = self._precondition(residual)
+            previous, size = size, np.vdot(residual, smoothed)
+            direction = smoothed + size / previous * direction
         return step
 
     def _length(self, loss: RowLoss, scores: Array, pull: Array, gradient: Array, step: Array) -> float:

@@ -6,8 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from service.core.algorithms import Descent, Iterate
+from service.core.errors import Diverged
 from service.training.erm import Minimiser
 from service.training.erm_newton import Array, Objective
+from service.training.rule import DIVERGED_NORM, stretches
+
+_STRETCH_CELLS = 2**25
 
 
 def minimise_softmax(
@@ -24,6 +29,35 @@ def minimise_softmax(
     objective = Objective(features, ridge, centre, pulse)
     weights, norm = objective.descend(Softmax(classes), centre if start is None else start, tolerance * ridge)
     return Minimiser(weights, norm / ridge)
+
+
+def descend_softmax(
+    ridge: float,
+    features: Array,
+    classes: NDArray[np.int64],
+    algorithm: Descent,
+    rng: np.random.Generator,
+    *,
+    centre: Array,
+    rows: NDArray[np.int64] | None = None,
+    pulse: Callable[[], None] = lambda: None,
+) -> Array:
+    """SGD or GD on the same objective, from `centre`. It draws its examples as `sgd.train` does."""
+    from service.training.kernels.softmax import take_softmax_steps
+
+    features = np.ascontiguousarray(features)
+    state = np.zeros((4, *centre.T.shape))
+    state[0] = state[2] = centre.T
+    shares, radius = np.empty(centre.shape[1]), float(algorithm.projection_radius or np.inf)
+    n, steps = len(classes if rows is None else rows), int(algorithm.schedule.steps)
+    for stretch in stretches(algorithm, n, rng, [steps], max(1, _STRETCH_CELLS // centre.size)):
+        batches = stretch.batches if rows is None else rows[stretch.batches]
+        take_softmax_steps(float(ridge), radius, features, classes, batches, stretch.sizes, state, shares)
+        if not np.abs(state[0]).max() <= DIVERGED_NORM:
+            detail = f"the weights passed {DIVERGED_NORM:g} by step {stretch.stop}"
+            raise Diverged(detail, "/algorithm/step_size")
+        pulse()
+    return np.asarray(state[1] / stretch.elapsed if algorithm.iterate is Iterate.AVERAGED else state[0]).T
 
 
 @dataclass(frozen=True)

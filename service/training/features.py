@@ -1,6 +1,6 @@
 """The map from a table's rows to feature vectors. It is fitted on given rows, and sees no others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -13,16 +13,14 @@ from service.training.features_cells import Rows, count_values, looks_numeric, p
 
 Array = NDArray[np.float64]
 
-# `standard` gives each number unit variance. `shared` gives all numbers one scale, which suits pixels
-# and embeddings. `piecewise` adds ramps between quantiles to `standard`, so that an effect can bend.
-Basis = Literal["standard", "shared", "piecewise"]
-
 LARGEST_VALUE = 1e150  # its square is finite
 _DEVIATIONS = 10.0
 _VOCABULARY = 256
-_ALL_VOCABULARIES = 2048
+_ADDED_FEATURES = 2048
+_ADDED_CELLS = 2**26
 _MOST_RAMPS = 12
-_BLOCK_CELLS = 2**19
+_MOST_BENT_COLUMNS = 100
+_BLOCK_ROWS = 8192
 
 
 class NumberInput(Model):
@@ -102,10 +100,13 @@ class Encoding(Model):
             lines *= np.minimum(1.0, self.norm / row_norms(lines.T))
         return lines.T
 
+    def blocks(self, columns: Sequence[Column], rows: Rows) -> Iterator[Array]:
+        """The features of `rows`, a few thousand rows at a time."""
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            yield self.apply(columns, rows[start : start + _BLOCK_ROWS])
+
     def scores(self, columns: Sequence[Column], rows: Rows, weights: Array) -> Array:
-        """The features times `weights`, without holding all the features at once."""
-        blocks = 1 + len(rows) // max(4096, _BLOCK_CELLS // self.width)
-        return np.concatenate([self.apply(columns, part) @ weights for part in np.array_split(rows, blocks)])
+        return np.concatenate([block @ weights for block in self.blocks(columns, rows)])
 
     def clipped(self, columns: Sequence[Column], rows: Rows, quantile: float = 0.95) -> "Encoding":
         """The same encoding, clipped to this quantile of the norms of `rows`."""
@@ -113,21 +114,24 @@ class Encoding(Model):
         return self.model_copy(update={"norm": norm})
 
 
-def fit_encoding(columns: Sequence[Column], rows: Rows, basis: Basis = "standard") -> Encoding:
-    """Types, scales and vocabularies from `rows` alone. A column that is constant there is left out."""
+def fit_encoding(
+    columns: Sequence[Column], rows: Rows, piecewise: bool = False, held_rows: int = 1
+) -> Encoding:
+    """Types, scales and vocabularies from `rows` alone. A column that is constant there is left out.
+
+    `piecewise` adds ramps between each number's quantiles, unless there are very many numbers.
+    Vocabularies and ramps shrink so that their features for `held_rows` rows fit in memory.
+    """
     numeric = [looks_numeric(column, rows) for column in columns]
-    vocabulary = max(2, min(_VOCABULARY, _ALL_VOCABULARIES // max(1, numeric.count(False))))
-    ramps = min(_MOST_RAMPS, int(len(rows) ** (1 / 3))) if basis == "piecewise" else 0
+    room = min(_ADDED_FEATURES, _ADDED_CELLS // held_rows)
+    vocabulary = max(2, min(_VOCABULARY, room // max(1, numeric.count(False))))
+    bent = piecewise and numeric.count(True) <= _MOST_BENT_COLUMNS
+    ramps = min(_MOST_RAMPS, int(len(rows) ** (1 / 3)), room // max(1, numeric.count(True))) if bent else 0
     fitted = [
         _fit_number(column, rows, ramps) if is_number else _fit_category(column, rows, vocabulary)
         for column, is_number in zip(columns, numeric, strict=True)
     ]
-    inputs = [entry for entry in fitted if entry is not None]
-    scales = [entry.scale for entry in inputs if isinstance(entry, NumberInput)]
-    if basis == "shared" and scales:
-        shared = {"scale": float(np.linalg.norm(np.divide(scales, np.sqrt(len(scales)))))}
-        inputs = [e.model_copy(update=shared) if isinstance(e, NumberInput) else e for e in inputs]
-    return Encoding(inputs=inputs)
+    return Encoding(inputs=[entry for entry in fitted if entry is not None])
 
 
 def row_norms(features: Array) -> Array:
@@ -147,7 +151,7 @@ def _fit_number(column: Column, rows: Rows, ramps: int) -> NumberInput | None:
     if not len(values) or (values.min() == values.max() and not flags_missing):
         return None
     centre, scale = float(values.mean()), spread(values)
-    knots = _knots(values, ramps) if ramps else []
+    knots = _knots(values, ramps) if ramps > 1 else []
     return NumberInput(
         column=column.name,
         centre=centre,

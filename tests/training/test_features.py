@@ -42,13 +42,13 @@ CELLS = st.sampled_from([None, "1", "1.0", "2", "-3.5", "1e308", "1e-320", "a", 
 @given(
     st.lists(CELLS, min_size=1, max_size=30),
     st.lists(CELLS, max_size=10),
-    st.sampled_from(["standard", "shared", "piecewise"]),
+    st.booleans(),
 )
-def test_other_rows_change_nothing_and_every_row_is_clipped(fitted, others, basis):
+def test_other_rows_change_nothing_and_every_row_is_clipped(fitted, others, piecewise):
     rows = np.arange(len(fitted))
     alone, together = [column(fitted)], [column(fitted + others)]
-    encoding = fit_encoding(together, rows, basis).clipped(together, rows, 0.5)
-    assert encoding == fit_encoding(alone, rows, basis).clipped(alone, rows, 0.5)
+    encoding = fit_encoding(together, rows, piecewise).clipped(together, rows, 0.5)
+    assert encoding == fit_encoding(alone, rows, piecewise).clipped(alone, rows, 0.5)
     assert encoding == Encoding.model_validate_json(encoding.model_dump_json())
     features = encoding.apply(together, np.arange(len(fitted + others)))
     assert np.array_equal(features[rows], encoding.apply(alone, rows))

@@ -1,0 +1,127 @@
+"""Two classes with one score, and many classes with a score each. The error is the 0-1 loss."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax, ndtr
+
+from service.certify.tasks import Sample, Task
+from service.core.algorithms import Descent
+from service.core.model import Real
+from service.training.erm import Minimiser
+from service.training.erm_softmax import descend_softmax, minimise_softmax
+from service.training.features import Array
+from service.training.features_cells import Rows
+from service.training.features_labels import ClassLabels
+
+
+@dataclass(frozen=True)
+class Classification(Task):
+    labels: ClassLabels
+
+    def sample(self, features: Array, targets: Real) -> Sample:
+        features[targets < 0] = 0.0  # so that a row of an unlisted class has no gradient
+        return Sample(features, targets)
+
+    @abstractmethod
+    def margins(self, scores: Array, targets: Real) -> Array:
+        """How far the true class's score leads. It is 0 for an unlisted class."""
+
+    def errors(self, scores: Array, targets: Real) -> Array:
+        return np.asarray(predicted_classes(scores) != targets, dtype=np.float64)
+
+    def surrogate(self, scores: Array, targets: Real, margin: float) -> Array:
+        return np.asarray(np.clip(1 - self.margins(scores, targets) / margin, 0.0, 1.0))
+
+    def _log_shares(self, targets: Real) -> Array:
+        return np.log(np.bincount(targets[targets >= 0], minlength=len(self.labels.classes)) + 0.5)
+
+
+class TwoClasses(Classification):
+    def _labels(self, targets: Real) -> Real:
+        return np.where(targets == 1, 1.0, -1.0)
+
+    def constant_model(self, width: int, targets: Real) -> Array:
+        odds = float(np.diff(self._log_shares(targets))[0])
+        return np.append(np.zeros(width - 1), odds if self.loss.name == "logistic" else np.tanh(odds / 2))
+
+    def margins(self, scores: Array, targets: Real) -> Array:
+        return np.asarray(scores * np.array([-1.0, 1.0, 0.0])[targets])
+
+    def misfit(self, scores: Array, targets: Real) -> Array:
+        return np.asarray(self.loss.value(scores, self._labels(targets)))
+
+    def surrogate_lipschitz(self, norm: float, margin: float) -> float:
+        return norm / margin
+
+    def randomised_errors(self, scores: Array, targets: Real, noise: Array) -> Array:
+        return np.where(targets < 0, 1.0, ndtr(-self.margins(scores, targets) / noise))
+
+    def gradient_bound(self, norm: float, radius: float) -> float:
+        return float(self.loss.extent(radius, norm, 1.0).gradient)
+
+
+class ManyClasses(Classification):
+    """Softmax regression, with the Frobenius norm on its weights."""
+
+    def _labels(self, targets: Real) -> Real:
+        return np.maximum(targets, 0)
+
+    def descend(
+        self,
+        sample: Sample,
+        algorithm: Descent,
+        ridge: float,
+        centre: Array,
+        seed: int,
+        rows: Rows | None = None,
+    ) -> Array:
+        labels, rng = self._labels(sample.targets), np.random.default_rng(seed)
+        return descend_softmax(
+            ridge, sample.features, labels, algorithm, rng, centre=centre, rows=rows, pulse=self.pulse
+        )
+
+    def train(
+        self, sample: Sample, ridge: float, centre: Array, start: Array | None = None, tolerance: float = 1e-7
+    ) -> Minimiser:
+        features, targets = sample.features, self._labels(sample.targets)
+        return minimise_softmax(
+            ridge, features, targets, centre=centre, start=start, tolerance=tolerance, pulse=self.pulse
+        )
+
+    def constant_model(self, width: int, targets: Real) -> Array:
+        shares = self._log_shares(targets)
+        return np.vstack([np.zeros((width - 1, len(shares))), shares - shares.mean()])
+
+    def margins(self, scores: Array, targets: Real) -> Array:
+        return np.where(targets < 0, 0.0, self._leads(scores, targets).min(axis=1))
+
+    def misfit(self, scores: Array, targets: Real) -> Array:
+        return np.asarray(-log_softmax(scores, axis=1)[np.arange(len(scores)), self._labels(targets)])
+
+    def surrogate_lipschitz(self, norm: float, margin: float) -> float:
+        return float(np.sqrt(2) * norm / margin)
+
+    def randomised_errors(self, scores: Array, targets: Real, noise: Array) -> Array:
+        overtaken = ndtr(-self._leads(scores, targets) / (np.sqrt(2) * noise[:, None])).sum(axis=1)
+        return np.where(targets < 0, 1.0, np.minimum(overtaken, 1.0))
+
+    def gradient_bound(self, norm: float, radius: float) -> float:
+        return float(np.sqrt(2) * norm)
+
+    def holder(self, norm: float) -> tuple[float, float]:
+        return 1.0, norm**2 / 2
+
+    @staticmethod
+    def _leads(scores: Array, targets: Real) -> Array:
+        own = np.arange(len(scores)), targets
+        leads = scores[own][:, None] - scores
+        leads[own] = np.inf
+        return np.asarray(leads)
+
+
+def predicted_classes(scores: Array) -> NDArray[np.int64]:
+    """One score predicts the second class when it is above 0. Of several, the first of the largest wins."""
+    return np.asarray(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1), dtype=np.int64)

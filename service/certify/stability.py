@@ -1,0 +1,169 @@
+"""A certificate from algorithmic stability, for which the certified rows are also trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from service.bounds.answer import evaluate
+from service.bounds.declaration import Terms
+from service.bounds.sharp.gaps import best_gap, relative_risk
+from service.bounds.sharp.minimisers import minimiser_distance
+from service.bounds.sharp.model_stability import (
+    ConvexModelStability,
+    NonsmoothModelStability,
+    StronglyConvexModelStability,
+)
+from service.certify.margins import best_margin, candidate_margins, margin_settings, pilot_ramp, sharp_margin
+from service.certify.study import Mask, Proof, Study, total
+from service.core.algorithms import Descent
+from service.core.errors import InvalidInput, PreconditionFailed
+from service.core.samplers import Sampling
+from service.training.features import Array
+
+# The default beta, over sqrt(n): a price for training that barely shows, or the usual one from zero.
+_NEAR_PILOT, _FROM_ZERO = 0.05, 1.0
+_SOLVER_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class _Training:
+    weights: Array
+    distances: Array
+    """How far the exact output moves when each row is replaced."""
+    inexactness: float
+    """How far `weights` may be from the exact output."""
+    settings: dict[str, float]
+    assumption: str
+
+
+def stability(study: Study) -> Proof:
+    task, count, descent = study.task, len(study.rows), study.options.descent
+    training = _minimise(study) if descent is None else _descend(study, descent)
+
+    def terms(
+        margin: float, loss: float, distances: Array, delta: float, relative: bool, inexactness: float
+    ) -> Terms:
+        slope = task.surrogate_lipschitz(study.norm, margin)
+        return stability_terms(loss, slope * distances, delta, slope * inexactness, relative=relative)
+
+    def forecast(margin: float, relative: bool) -> float:
+        return total(terms(margin, pilot_ramp(study, margin), training.distances, study.delta, relative, 0.0))
+
+    def chosen_terms(margin: float, losses: Array, rows: Mask, delta: float) -> Terms:
+        # The relative form depends on the data, so the pilot decides whether to use it.
+        relative = forecast(margin, True) < forecast(margin, False)
+        return terms(margin, losses.mean(), training.distances[rows], delta, relative, training.inexactness)
+
+    price = task.surrogate_lipschitz(study.norm, 1.0) * float(training.distances.mean())
+    margins = candidate_margins(study, price, lambda m: min(forecast(m, True), forecast(m, False)))
+    scores = study.scores(study.clipped, training.weights)
+    margin, bound = best_margin(study, scores, margins, chosen_terms)
+    is_relative = forecast(margin, True) < forecast(margin, False)
+    form = "The relative form of the log-free bound" if is_relative else _ADDITIVE
+    return Proof(
+        "stability",
+        study.clipped,
+        training.weights,
+        scores,
+        trained=np.ones(count, dtype=bool),
+        certified=study.everything(),
+        bound=bound,
+        theorem=f"{form}, for a pointwise uniformly stable algorithm",
+        assumptions=[training.assumption, "Features are clipped to feature_norm, as part of the model."],
+        settings={**training.settings, **margin_settings(study, margin, margins), "feature_norm": study.norm},
+    )
+
+
+_ADDITIVE = "The least of the second moment, log-free and bounded differences bounds"
+
+
+def stability_terms(loss: float, betas: Array, delta: float, inexactness: float, *, relative: bool) -> Terms:
+    """A bound on the risk of a loss in [0, 1], for weights whose loss is within `inexactness` of a stable one's."""
+    count, mean, confidence = np.float64(len(betas)), betas.mean(), np.float64(delta)
+    exact_loss = min(loss + inexactness, 1.0)
+    with np.errstate(all="ignore"):
+        if relative:
+            deviation = relative_risk(count, confidence, mean, np.float64(exact_loss)) - mean - exact_loss
+        else:
+            deviation = best_gap(count, confidence, 1.0, mean, np.sqrt(np.mean(betas**2)))["deviation"]
+    optimization = exact_loss - loss + inexactness
+    return {"surrogate_loss": loss, "bias": mean, "deviation": deviation, "optimization": optimization}
+
+
+def first_gradient(study: Study) -> float:
+    """The largest gradient of any row's loss at the centre."""
+    return study.task.gradient_bound(study.norm, float(np.linalg.norm(study.centre)))
+
+
+def _minimise(study: Study) -> _Training:
+    task, count, options = study.task, len(study.rows), study.options
+    margin = sharp_margin(study) if options.margin is None else float(np.min(options.margin))
+    slope, first = task.surrogate_lipschitz(study.norm, margin), first_gradient(study)
+    beta = (_FROM_ZERO if study.from_zero else _NEAR_PILOT) / np.sqrt(count)
+    ridge = options.ridge or float(slope * minimiser_distance(count, first, 1.0) / beta)
+    # The minimiser lies within its gradient at the centre, over the ridge, of the centre.
+    lipschitz = task.gradient_bound(study.norm, float(np.linalg.norm(study.centre)) + first / ridge)
+    distance = minimiser_distance(count, lipschitz, ridge)
+    tolerance = min(_SOLVER_SHARE * distance, 1e-6)
+    found = task.train(study.sample(study.clipped), ridge, study.centre, tolerance=tolerance)
+    return _Training(
+        found.weights,
+        np.full(count, distance),
+        found.distance,
+        {"ridge": ridge, "lipschitz": lipschitz},
+        "The weights minimise a convex loss plus a ridge penalty that was fixed without the certified rows.",
+    )
+
+
+def _descend(study: Study, algorithm: Descent) -> _Training:
+    ridge = study.options.ridge or 0.0
+    lipschitz = _descent_lipschitz(study, algorithm, ridge)
+    exponent, constant = study.task.holder(study.norm)
+    sampler = algorithm.sampler(len(study.rows))
+    run = {
+        **algorithm.model_dump(include={"steps", "step_size", "iterate"}),
+        "n": len(study.rows),
+        "sampling": sampler.sampling,
+        "batch_size": sampler.batch_size,
+        "seed": None if sampler.sampling is Sampling.FULL_BATCH else study.seed,
+        "per_example": True,
+        "lipschitz": lipschitz,
+        "smoothness": float(constant),
+    }
+    try:
+        if exponent < 1:
+            answer = evaluate(
+                NonsmoothModelStability(**run, holder_exponent=exponent, strong_convexity=ridge or None)
+            )
+        elif ridge:
+            answer = evaluate(StronglyConvexModelStability(**run, strong_convexity=ridge))
+        else:
+            answer = evaluate(ConvexModelStability(**run))
+    except InvalidInput as refusal:
+        detail = f"{refusal.detail}, with features clipped to norm {study.norm:.6g}"
+        raise type(refusal)(detail, f"/algorithm{refusal.pointer or ''}") from None
+    return _Training(
+        study.task.descend(study.sample(study.clipped), algorithm, ridge, study.centre, study.seed),
+        np.asarray(answer.beta) / lipschitz,
+        0.0,
+        {"ridge": ridge, "lipschitz": lipschitz},
+        "Training takes plain gradient steps, whose sizes, number and draws do not depend on the data.",
+    )
+
+
+def _descent_lipschitz(study: Study, algorithm: Descent, ridge: float) -> float:
+    """The largest gradient wherever the steps can go."""
+    start, radius = float(np.linalg.norm(study.centre)), np.inf
+    if algorithm.projection_radius is not None:
+        radius = max(start, algorithm.projection_radius)
+    elif study.task.holder(study.norm)[0] == 1:
+        reach = min(float(algorithm.schedule.total()), 1 / ridge if ridge else np.inf)
+        radius = start + first_gradient(study) * reach
+    with np.errstate(all="ignore"):
+        lipschitz = study.task.gradient_bound(study.norm, radius)
+    if not lipschitz < 1e100:
+        detail = (
+            f"the gradient of the {study.task.loss.name} loss is unbounded here; give a projection_radius"
+        )
+        raise PreconditionFailed(detail, "/algorithm")
+    return lipschitz

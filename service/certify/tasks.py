@@ -1,0 +1,117 @@
+"""What differs between two classes, many classes and regression. Every evaluated loss lies in [0, 1]."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from service.core.algorithms import Descent
+from service.core.losses import Loss
+from service.core.model import Real
+from service.core.table import Column
+from service.training import sgd
+from service.training.erm import Minimiser, minimise
+from service.training.features import Array
+from service.training.features_cells import Rows
+from service.training.features_labels import ClassLabels, NumberLabels
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows to train on. A target is a class's position, -1 for an unlisted class, or a number."""
+
+    features: Array
+    targets: Real
+
+    def __getitem__(self, rows: slice | Rows) -> "Sample":
+        return Sample(self.features[rows], self.targets[rows])
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    labels: ClassLabels | NumberLabels
+    loss: Loss
+    """The training loss. Its ridge is not used."""
+    pulse: Callable[[], None]
+
+    @property
+    def unit(self) -> float:
+        """What a loss of 1 is in the user's terms."""
+        return 1.0
+
+    def targets(self, column: Column, rows: Rows) -> Real:
+        return self.labels.encode(column, rows)
+
+    def train(
+        self, sample: Sample, ridge: float, centre: Array, start: Array | None = None, tolerance: float = 1e-7
+    ) -> Minimiser:
+        loss = self.loss.model_copy(update={"ridge": ridge})
+        features, targets = sample.features, self._labels(sample.targets)
+        return minimise(
+            loss, features, targets, centre=centre, start=start, tolerance=tolerance, pulse=self.pulse
+        )
+
+    def descend(
+        self,
+        sample: Sample,
+        algorithm: Descent,
+        ridge: float,
+        centre: Array,
+        seed: int,
+        rows: Rows | None = None,
+    ) -> Array:
+        """SGD or GD from the penalty's centre. Draw i takes the sample's row `rows[i]`."""
+        loss = self.loss.model_copy(update={"ridge": ridge})
+        labels, rng = self._labels(sample.targets), np.random.default_rng(seed)
+        return sgd.train(
+            sample.features,
+            labels,
+            loss,
+            algorithm,
+            rng,
+            rows=rows,
+            start=centre,
+            centre=centre,
+            progress=lambda _: self.pulse(),
+        )
+
+    def sample(self, features: Array, targets: Real) -> Sample:
+        """Takes over `features`."""
+        return Sample(features, targets)
+
+    @abstractmethod
+    def _labels(self, targets: Real) -> Real:
+        """The targets as the training loss takes them."""
+
+    @abstractmethod
+    def constant_model(self, width: int, targets: Real) -> Array:
+        """Weights that use only the constant feature."""
+
+    @abstractmethod
+    def errors(self, scores: Array, targets: Real) -> Array:
+        """The loss that is certified."""
+
+    @abstractmethod
+    def misfit(self, scores: Array, targets: Real) -> Array:
+        """A loss that ranks models with less noise than `errors` does."""
+
+    @abstractmethod
+    def surrogate(self, scores: Array, targets: Real, margin: float) -> Array:
+        """A Lipschitz loss that is never below `errors`."""
+
+    @abstractmethod
+    def surrogate_lipschitz(self, norm: float, margin: float) -> float:
+        """In the weights, for features of at most this norm."""
+
+    @abstractmethod
+    def randomised_errors(self, scores: Array, targets: Real, noise: Array) -> Array:
+        """At least the mean of `errors` when each row's scores get Gaussian noise of deviation `noise`."""
+
+    @abstractmethod
+    def gradient_bound(self, norm: float, radius: float) -> float:
+        """Of the training loss, for any row and any weights within `radius` of 0."""
+
+    def holder(self, norm: float) -> tuple[float, float]:
+        """The Hölder exponent and constant of the training loss's gradient."""
+        return self.loss.holder(norm)
