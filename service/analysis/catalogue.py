@@ -1,15 +1,18 @@
 """Every declared result, and its entry for readers and forms."""
 
 import inspect
+import math
 from functools import cache
 from typing import Any, Literal
 
 from service import bounds
 from service.bounds.claims import DERIVED, PAPER, SLIDES, Claim, Guarantee, Source
 from service.bounds.declaration import Bound
+from service.bounds.parameters import LARGEST, SMALLEST
 from service.core.discovery import declared_in
 from service.core.errors import NotFound
 from service.core.model import Model
+from service.core.schedules import PowerSchedule
 
 _WORKS = (DERIVED, PAPER, SLIDES)
 
@@ -30,6 +33,12 @@ class Input(Model):
     required: bool
     default: float | bool | str | None = None
     choices: list[str] | None = None
+    minimum: float | None = None
+    maximum: float | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return "integer" in self.types
 
 
 class Entry(Model):
@@ -77,9 +86,24 @@ def entry(bound_id: str) -> Entry:
     )
 
 
+@cache
+def numeric_inputs(bound_id: str) -> dict[str, Input]:
+    """What can be swept or solved for, with dotted names for the numbers of a schedule."""
+    inputs = {field.name: field for field in entry(bound_id).inputs if field.minimum is not None}
+    if "step_size" in inputs and "object" in inputs["step_size"].types:
+        schema = PowerSchedule.model_json_schema()
+        inputs |= {f"step_size.{name}": _input(name, schema) for name in schema["properties"]}
+    return inputs
+
+
 def _input(name: str, schema: dict[str, Any]) -> Input:
     parts = _parts(schema["properties"][name], schema.get("$defs", {}))
+    ends = {}
+    if number := next((part for part in parts if part.get("type") in ("number", "integer")), None):
+        below = math.nextafter(number["exclusiveMaximum"], 0) if "exclusiveMaximum" in number else LARGEST
+        ends = {"minimum": number.get("minimum", SMALLEST), "maximum": number.get("maximum", below)}
     return Input(
+        **ends,
         name=name,
         description=" ".join(next(part["description"] for part in parts if "description" in part).split()),
         types=[part["type"] for part in parts if part.get("type", "null") != "null"],

@@ -1,6 +1,6 @@
 """Every error as an RFC 9457 problem."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from service.core import errors
 from service.core.model import Model
+from service.core.validation import field_errors
 
 MEDIA_TYPE = "application/problem+json"
 _TYPE_PREFIX = "urn:stability-bounds:problem:"
@@ -76,6 +77,8 @@ def response_for(error: Exception) -> Response:
 def problem_for(error: Exception) -> Problem:
     if isinstance(error, errors.ServiceError):
         return _refusal(error)
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):  # it was left unparsed
+        return _refusal(errors.UnsupportedMediaType("Send the body with Content-Type: application/json."))
     if isinstance(error, RequestValidationError):
         found = [_field_error(entry, error.body) for entry in error.errors()[:_MOST_FIELD_ERRORS]]
         detail = "; ".join(f"{entry.pointer[1:] or 'body'}: {entry.detail}" for entry in found)
@@ -106,28 +109,12 @@ def _problem(slug: str, title: str, status: int, detail: str, **extra: Any) -> P
 
 def _field_error(entry: Mapping[str, Any], body: Any) -> FieldError:
     source, *location = entry["loc"]
-    detail = entry["msg"].removeprefix("Value error, ")
     if entry["type"] == "json_invalid":
-        location, detail = [], f"Not valid JSON: {entry['ctx']['error']}"
-    elif source == "body":
-        location = _path_in(body, location, missing=entry["type"] == "missing")
-        if entry["type"].startswith("union_tag") and "()" not in (tag := entry["ctx"]["discriminator"]):
-            location.append(tag.strip("'"))
-    pointer = "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in location)
+        return FieldError(pointer="", detail=f"Not valid JSON: {entry['ctx']['error']}")
+    if source != "body":
+        body = dict.fromkeys(location[:1])
+    ((pointer, detail),) = field_errors([{**entry, "loc": location}], body)
     return FieldError(pointer=_printable(pointer), detail=_printable(detail))
-
-
-def _path_in(body: Any, location: Sequence[str | int], *, missing: bool) -> list[str | int]:
-    """Drops the names of union members, which pydantic mixes into an error's location."""
-    path = []
-    for depth, part in enumerate(location, start=1):
-        in_object = isinstance(body, dict) and part in body
-        if in_object or (isinstance(body, list) and isinstance(part, int) and part < len(body)):
-            path.append(part)
-            body = body[part]
-        elif missing and depth == len(location):
-            path.append(part)
-    return path
 
 
 def _printable(text: str) -> str:

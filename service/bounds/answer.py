@@ -2,6 +2,7 @@
 
 import math
 from decimal import ROUND_CEILING, Context
+from typing import Any
 
 import numpy as np
 
@@ -43,8 +44,13 @@ def evaluate(bound: Bound) -> Answer:
         return Answer(**describe(numeric, numeric.terms(), numeric.details()))
 
 
-def describe(bound: Bound, terms: Terms, details: Terms) -> dict[str, object]:
-    """The fields of the answer for a bound that was checked at one point."""
+def describe(
+    bound: Bound, terms: Terms, details: Terms, chance: tuple[float, str] | None = None
+) -> dict[str, Any]:
+    """The fields of the answer for a bound that was checked at one point.
+
+    `chance` replaces the bound's own delta and what that is over, when an input may itself fail.
+    """
     guarantee, trivial, rate, each = bound.kind(), bound.trivial(), bound.rate(), bound.each()
     value = None if guarantee is Guarantee.RATE_ONLY else float(sum(terms.values()))
     if value is not None and not math.isfinite(value):
@@ -53,7 +59,7 @@ def describe(bound: Bound, terms: Terms, details: Terms) -> dict[str, object]:
         "id": bound.id,
         "value": value,
         "guarantee": guarantee,
-        "statement": _statement(bound, guarantee, value),
+        "statement": _statement(bound, guarantee, value, chance),
         "terms": terms,
         "details": {name: number for name, number in details.items() if math.isfinite(number)},
         "vacuous": value is not None and trivial is not None and bool(value >= trivial),
@@ -68,7 +74,9 @@ def rounded_up(value: float) -> str:
     return f"{float(_UPWARDS.create_decimal(f'{value:.14g}')):g}"
 
 
-def _statement(bound: Bound, guarantee: Guarantee, value: float | None) -> str:
+def _statement(
+    bound: Bound, guarantee: Guarantee, value: float | None, chance: tuple[float, str] | None
+) -> str:
     subject = bound.subject()
     if value is None:
         return (
@@ -76,10 +84,8 @@ def _statement(bound: Bound, guarantee: Guarantee, value: float | None) -> str:
         )
     limit = rounded_up(value)
     if guarantee is Guarantee.HIGH_PROBABILITY:
-        delta = float(bound.__dict__["delta"])
-        return (
-            f"With probability at least 1 - {delta} over {bound.randomness()}, {subject} is at most {limit}."
-        )
+        delta, over = chance or (float(bound.__dict__["delta"]), bound.randomness())
+        return f"With probability at least 1 - {delta} over {over}, {subject} is at most {limit}."
     if guarantee is Guarantee.EXPECTATION:
         return f"In expectation over {bound.randomness()}, {subject} is at most {limit}."
     if guarantee is Guarantee.ESTIMATE:

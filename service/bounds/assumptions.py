@@ -31,6 +31,7 @@ class Assume(Enum):
         "Each example's loss plus the penalty is strongly convex, so no intercept is unpenalised."
     )
     NO_PENALTY = "There is no penalty beside the loss."
+    RIDGE_OR_NONE = "Any penalty is a ridge on all the weights, or else is counted as part of the loss."
     LINEAR_MODEL = (
         "The loss depends on the weights only through the score <w, x> of a linear or kernel model."
     )
@@ -51,6 +52,7 @@ class Assume(Enum):
     FULL_BATCH = "Each step uses the whole sample."
     EXACT_MINIMISER = "The output minimises the penalised training loss."
     NEAR_MINIMISER = "The output is near the minimiser, and the penalty was fixed before the data were seen."
+    CONDITIONAL_ERROR = "The expected optimisation error holds with the algorithm's own randomness fixed."
     COMPARATOR = "The comparator is fixed without the sample, and is feasible if the steps are projected."
 
     HELD_OUT = "The model was chosen without looking at these examples."

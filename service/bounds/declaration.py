@@ -41,6 +41,8 @@ class Bound(Model):
     # How `assess` chains results. An input is otherwise filled from the set-up's fact of the same name.
     reads: ClassVar[Mapping[str, str]] = {}
     """Inputs that must be filled, each from the named fact."""
+    prefers: ClassVar[Mapping[str, str]] = {}
+    """Inputs that are filled in the same way where that gives a smaller value."""
     supplies: ClassVar[Mapping[str, str]] = {}
     """Facts that this result bounds from above, each by `value` or by the named detail."""
 

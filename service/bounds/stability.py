@@ -47,6 +47,9 @@ class StatedStability(Bound):
                 self.n == listed, "beta", "beta lists {listed} values, but n is {n}", listed=listed, n=self.n
             )
 
+    def work(self) -> Real:
+        return len(self.beta) if isinstance(self.beta, list) else 0
+
     @memo
     def listed(self) -> NDArray[np.float64]:
         return np.asarray(self.beta, dtype=np.float64)

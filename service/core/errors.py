@@ -1,5 +1,7 @@
 """Every way in which the service refuses or fails. The API gives each its HTTP status."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 
@@ -88,3 +90,13 @@ class Unavailable(ServiceError):
 class StorageFull(ServiceError):
     slug = "storage-full"
     title = "There is no room to store this"
+
+
+@contextmanager
+def blaming(prefix: str) -> Iterator[None]:
+    """Points errors into the part of the request at `prefix`."""
+    try:
+        yield
+    except InvalidInput as error:
+        error.pointer = prefix + (error.pointer or "")
+        raise

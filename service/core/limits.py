@@ -7,7 +7,9 @@ MIB = 2**20
 # These shape the request schemas, so they are fixed.
 LIST_LENGTH = 10_000_000
 GRID_POINTS = 2_000_000
-LISTED_STEPS = 10_000_000  # steps or draws that a bound goes through one by one, over all grid points
+CURVE_POINTS = 200
+LISTED_STEPS = 10_000_000  # steps or draws that a bound goes through one by one, at one point
+GRID_STEPS = 200_000_000  # the same over all the points of a sweep or a search
 JSON_DEPTH = 32
 JSON_MEMBERS = 1_000_000  # arrays, objects and keys in one body, each of which costs far more than its bytes
 

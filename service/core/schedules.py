@@ -20,8 +20,11 @@ class PowerSchedule(Model):
     """Step t = 1, 2, ... has size scale / (t + offset)^power: power 1 is c/t, and 0.5 is c/sqrt(t)."""
 
     scale: Positive
+    """The constant c."""
     power: Annotated[NonNegative, Field(le=10)]
+    """How fast the steps shrink."""
     offset: NonNegative = 0.0
+    """Steps that count as already taken."""
 
 
 def _shape(value: Any) -> str:

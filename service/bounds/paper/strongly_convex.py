@@ -102,7 +102,7 @@ class StronglyConvexFastGap(FastRate, ExpectedExcess, StatedStability):
     claim = Claim.CENTRED_GAP
     bounds = claims.CENTRED_GAP
     latex = r"(F-F_S)(A(S))-(F-F_S)(w^*)\le " + tails.FAST_LATEX + r",\ \sigma^2=\frac{CX}\lambda"
-    assumes = [*Composite.assumes, Assume.LOSS_STABILITY]
+    assumes = [*Composite.assumes, Assume.LOSS_STABILITY, Assume.CONDITIONAL_ERROR]
     corrections = [
         tails.KEEPS_BIAS,
         WHOLE_SPACE,

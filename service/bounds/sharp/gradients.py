@@ -58,6 +58,7 @@ class SharpGradientGap(BoundedGradient):
         r"\min_{d_1+d_2=\delta}\frac{M\big(1+\sqrt{2\ln(1/d_1)}\big)}{\sqrt n}+H(d_2)\Big\}"
     )
     reads = {"beta_mean": "gradient_beta_mean"}
+    prefers = {"beta_rms": "gradient_beta_rms"}
     example = {"n": 10000, "delta": 0.05, "gradient_bound": 1, "beta_mean": 0.02, "beta_rms": 0.0283}
 
     def terms(self) -> Terms:

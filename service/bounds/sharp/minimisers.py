@@ -82,6 +82,7 @@ class ApproximateMinimiserGap(NearMinimiser):
 
     id = "approximate-minimiser-gap"
     source = derived("Approximate minimiser")
+    reads = {"lipschitz": "minimiser_lipschitz", "loss_bound": "minimiser_loss_bound"}
     claim = Claim.GAP
     bounds = claims.GAP
     latex = (
@@ -119,6 +120,7 @@ class ApproximateMinimiserGradientGap(NearMinimiser):
 
     id = "approximate-minimiser-gradient-gap"
     source = derived("Approximate minimiser")
+    reads = {"lipschitz": "minimiser_lipschitz"}
     claim = Claim.GRADIENT_GAP
     bounds = claims.GRADIENT_GAP
     latex = (

@@ -134,7 +134,7 @@ class NonsmoothModelStability(ModelStability):
         r"D_i\leftarrow\sqrt{(1-\eta_t\lambda)^2D_i^2+(1-r)^2d_t^2}+2G\eta_tr,\quad r=\frac{c_{ti}}b,"
         r"\ d_t\le2G\eta_t"
     )
-    assumes = _ASSUMES
+    assumes = [*_ASSUMES, Assume.RIDGE_OR_NONE]
     example = {**_RUN, "step_size": 0.0001}
 
     strong_convexity: p.Scale | None = None

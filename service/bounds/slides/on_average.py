@@ -138,7 +138,11 @@ class SgdOnAverage(Sampled, Stepped, HolderLoss):
         require(size == 1, "batch_size", "this form does not cover a batch_size of {size}", size=size)
 
     def work(self) -> Real:
-        return 0 if self.is_steady else self.schedule.steps
+        return (
+            self.stated_steps
+            if isinstance(self.training_curve or self.training_risk, list)
+            else super().work()
+        )
 
 
 class OnAverageStability(SgdOnAverage):
@@ -171,7 +175,7 @@ class OnAverageStability(SgdOnAverage):
         return {"mean_model_stability": self.stability[1]}
 
     def work(self) -> Real:
-        return self.schedule.steps
+        return self.stated_steps
 
 
 class MiniBatchStability(OnAverageStability):

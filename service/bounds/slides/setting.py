@@ -16,7 +16,7 @@ from service.core.conditions import require, require_at_most
 from service.core.errors import PreconditionFailed
 from service.core.model import Real
 from service.core.samplers import Sampler, Sampling
-from service.core.schedules import Constant, Schedule, StepSize
+from service.core.schedules import Constant, PowerSchedule, Schedule, StepSize
 
 PLAIN_SGD = [Assume.IID, Assume.PLAIN_STEPS, Assume.FIXED_STEPS, Assume.FRESH_BATCHES]
 CONVEX_LOSS = [Assume.CONVEX, Assume.NONNEGATIVE, Assume.HOLDER, Assume.NO_PENALTY]
@@ -67,7 +67,13 @@ class Stepped(Bound):
         return np.sum(term(self.sizes()))
 
     def work(self) -> Real:
-        return 0 if isinstance(self.schedule, Constant) else self.schedule.steps
+        return self.stated_steps if isinstance(self.step_size, list | PowerSchedule) else 0
+
+    @property
+    def stated_steps(self) -> Real:
+        if isinstance(self.step_size, list):
+            return len(self.step_size)
+        return 0 if self.steps is None else self.steps
 
 
 class Sampled(Bound):

@@ -1,0 +1,194 @@
+"""Chains stability into generalization, through every result whose declaration the facts satisfy."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from service.analysis.catalogue import BOUNDS
+from service.analysis.facts import Facts
+from service.bounds.answer import OVERFLOW
+from service.bounds.claims import Claim, Guarantee
+from service.bounds.declaration import Bound, Terms
+from service.bounds.numeric import anywhere, choose, is_grid
+from service.core.conditions import collecting_failures
+from service.core.errors import InvalidInput
+from service.core.model import Real
+
+_MISSING = {
+    "beta_": "no result gives this set-up's stability",
+    "gradient_beta_": "no result gives this set-up's stability in gradients",
+    "on_average_": "no result gives this set-up's on-average model stability",
+    "global_lipschitz": "it needs a Lipschitz constant on the whole space",
+    "comparator_distance": "it needs a comparator",
+    "loss_bound": "no bound on the loss is known",
+    "minimiser_loss_bound": "no bound on the loss is known",
+}
+
+
+@dataclass(frozen=True)
+class Supplied:
+    value: Real
+    via: tuple[str, ...] = ()
+    """The results that gave it."""
+
+
+@dataclass(frozen=True)
+class Applied:
+    bound: Bound
+    inputs: dict[str, Any]
+    terms: Terms
+    value: Real
+    """On a grid, it is NaN where a condition fails."""
+    via: tuple[str, ...]
+    spends_on_indices: bool
+    """Whether it uses a fact that holds with probability 1 - delta/2, and so itself takes delta/2."""
+
+    @property
+    def quantity(self) -> str:
+        return quantity(self.bound.claim, self.bound.kind())
+
+
+def quantity(claim: Claim, guarantee: Guarantee) -> str:
+    return f"expected_{claim}" if guarantee is Guarantee.EXPECTATION else str(claim)
+
+
+class Skip(Exception):
+    """Says why a result does not apply."""
+
+
+@dataclass(frozen=True)
+class _Link:
+    """What the chain needs of a declaration, worked out once."""
+
+    bound: type[Bound]
+    blank: Bound
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+
+
+@cache
+def _links() -> list[_Link]:
+    """Results that supply facts come first, and none of them reads another's."""
+    links = []
+    for bound in sorted(BOUNDS.values(), key=lambda bound: not bound.supplies):
+        fields = {name: field for name, field in bound.model_fields.items() if name not in bound.reads}
+        required = tuple(name for name, field in fields.items() if field.is_required())
+        links.append(_Link(bound, bound.model_construct(), required, tuple(fields.keys() - required)))
+    return links
+
+
+class Chain:
+    """Runs under `np.errstate(all="ignore")`. `only` limits it to some results' ids."""
+
+    def __init__(self, facts: Facts, only: Collection[str] | None = None) -> None:
+        self.facts = facts
+        self.applied: list[Applied] = []
+        self.skipped: dict[str, str] = {}
+        self._certain = {name: Supplied(value) for name, value in facts.stability.items()}
+        self._likely: dict[str, Supplied] = {}
+        for link in _links():
+            if only is None or link.bound.id in only:
+                try:
+                    self._apply(link)
+                except Skip as reason:
+                    self.skipped[link.bound.id] = str(reason)
+
+    def least(self, wanted: str) -> Real:
+        """The best value of a quantity, or NaN."""
+        return np.fmin.reduce(
+            np.broadcast_arrays(np.nan, *(a.value for a in self.applied if a.quantity == wanted))
+        )
+
+    def _apply(self, link: _Link) -> None:
+        bound, known = link.bound, self.facts.values
+        if bound.claim is Claim.INEQUALITY:
+            raise Skip("it is a general inequality, not a result about training")
+        if bound.guarantee is Guarantee.RATE_ONLY:
+            raise Skip("it is a rate with no constants, not a bound")
+        for assumption in bound.assumes:
+            if (objection := self.facts.objections.get(assumption, "")) is not None:
+                raise Skip(objection or f"the set-up does not establish this: {assumption.value}")
+        for name in link.required:
+            if name not in known:
+                raise Skip(_missing(name))
+        inputs = {name: known[name] for name in link.required + link.optional if name in known}
+        applied = self._evaluate(link, inputs, bound.reads)
+        if bound.prefers and all(
+            name in self._certain or name in self._likely for name in bound.prefers.values()
+        ):
+            applied = _better(applied, self._evaluate(link, inputs, {**bound.reads, **bound.prefers}))
+        self.applied.append(applied)
+        if bound.supplies:
+            self._take(applied)
+
+    def _evaluate(self, link: _Link, stated: dict[str, Any], reads: Mapping[str, str]) -> Applied:
+        inputs, spends = dict(stated), False
+        via: dict[str, None] = {}
+        for name, fact in reads.items():
+            if (supplied := self._certain.get(fact)) is None and fact in self._likely:
+                if link.bound.guarantee is not Guarantee.HIGH_PROBABILITY:
+                    raise Skip("it needs a stability that is certain, and this one depends on the indices")
+                supplied, spends = self._likely[fact], True
+            if supplied is not None:
+                inputs[name] = supplied.value
+                via |= dict.fromkeys(supplied.via)
+            elif fact in self.facts.values:
+                inputs[name] = self.facts.values[fact]
+            else:
+                raise Skip(_missing(fact))
+        if "delta" in inputs and (spends or link.bound.supplies):
+            inputs["delta"] = inputs["delta"] / 2
+        bound = link.blank.model_copy(update=inputs)
+        try:
+            with collecting_failures() as failures:
+                bound.check()
+                terms = bound.terms()
+        except InvalidInput as error:
+            raise Skip(error.detail) from None
+        value: Real = sum(terms.values())
+        for failure in failures:
+            value = np.where(failure.where, np.nan, value)
+        if not is_grid(value) and not value < np.inf:
+            raise Skip(OVERFLOW)
+        return Applied(bound, inputs, terms, value, tuple(via), spends)
+
+    def _take(self, applied: Applied) -> None:
+        bound = applied.bound
+        store = self._likely if bound.kind() is Guarantee.HIGH_PROBABILITY else self._certain
+        with collecting_failures():
+            numbers = bound.details() if set(bound.supplies.values()) != {"value"} else {}
+        for fact, source in bound.supplies.items():
+            if (number := applied.value if source == "value" else numbers.get(source)) is not None:
+                for name, value in self._implied(fact, number + 0 * applied.value):
+                    if name not in store or is_grid(value) or value < store[name].value:
+                        store[name] = Supplied(
+                            np.fmin(value, store[name].value) if name in store else value, (bound.id,)
+                        )
+
+    def _implied(self, fact: str, value: Real) -> Iterable[tuple[str, Real]]:
+        """A model distance bounds the change in the loss, and by Jensen's inequality in its gradient."""
+        known, summary = self.facts.values, fact.removeprefix("distance_")
+        if summary == fact:
+            return [(fact, value)]
+        implied = [(f"beta_{summary}", known["lipschitz"] * value)]
+        if known.get("holder_exponent"):
+            implied.append(
+                (f"gradient_beta_{summary}", known["smoothness"] * value ** known["holder_exponent"])
+            )
+        return implied
+
+
+def _better(first: Applied, second: Applied) -> Applied:
+    wins = second.value < first.value
+    if is_grid(wins):
+        return Applied(**{**vars(first), "value": choose(wins, second.value, first.value)})
+    return second if anywhere(wins) else first
+
+
+@cache
+def _missing(fact: str) -> str:
+    reasons = (reason for start, reason in _MISSING.items() if fact.startswith(start))
+    return next(reasons, f"the set-up does not give {fact}")

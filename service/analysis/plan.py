@@ -1,0 +1,258 @@
+"""The step size and number of steps, or the ridge weight, with the least guaranteed excess risk."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import ConfigDict, Field, model_validator
+
+from service.analysis.catalogue import BOUNDS
+from service.analysis.chain import Chain, quantity
+from service.analysis.facts import facts_of
+from service.analysis.search import Domain, Miss, reach, valley
+from service.analysis.setup import ErmTraining, GdTraining, NamedLoss, Setup, SgdTraining, Task
+from service.analysis.surface import Floats, Point, Surface
+from service.bounds import parameters as p
+from service.bounds.answer import Answer, describe
+from service.bounds.claims import Claim, Guarantee
+from service.bounds.numeric import with_floats
+from service.bounds.slides.recipes import Recipe
+from service.core.algorithms import Iterate
+from service.core.errors import InvalidInput, PreconditionFailed, UnreachableTarget
+from service.core.model import LARGEST_INTEGER, Model, Real
+
+_STEPS, _STEP_SIZE = "algorithm.steps", "algorithm.step_size"
+_BUDGET_IN_RECIPES = 100
+
+
+class OpenSgd(SgdTraining):
+    """SGD whose steps or constant step size may be left open."""
+
+    step_size: p.ConstantStep | None = None  # type: ignore[assignment]
+    iterate: Iterate = Iterate.AVERAGED
+
+
+class OpenGd(GdTraining):
+    """GD whose steps or constant step size may be left open."""
+
+    step_size: p.ConstantStep | None = None  # type: ignore[assignment]
+    iterate: Iterate = Iterate.AVERAGED
+
+
+class PlanRequest(Task):
+    """A set-up with numbers left out. For `erm` the open number is the ridge weight."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "n": 10000,
+                    "loss": {"name": "logistic", "feature_norm": 1},
+                    "algorithm": {"name": "sgd"},
+                    "comparator": {"distance": 3},
+                }
+            ]
+        }
+    )
+
+    n: p.SampleSize | None = None
+    algorithm: Annotated[OpenSgd | OpenGd | ErmTraining, Field(discriminator="name")]
+    goal: Literal["least_excess_risk", "least_n"] = "least_excess_risk"
+    target: p.Scale | None = None
+    """For `least_n`: the most that the guaranteed excess risk may be."""
+    guarantee: Literal["expectation", "high_probability"] = "expectation"
+    max_steps: p.Steps | None = None
+    """The most steps to plan. More, smaller steps often gain a little for ever, so the default is 100 times
+    the recipe's."""
+
+    @model_validator(mode="after")
+    def _goal_has_its_inputs(self) -> Self:
+        if self.goal == "least_n" and (self.target is None or self.n is not None):
+            raise ValueError("the goal least_n takes a target, and leaves n open")
+        if self.goal == "least_excess_risk" and (self.n is None or self.target is not None):
+            raise ValueError("the goal least_excess_risk takes n and no target; least_n takes a target")
+        return self
+
+
+class Tuning(Model):
+    steps: int | None = None
+    step_size: float | None = None
+    ridge: float
+    """For `erm`, the penalty's weight. For descent, the effective weight 1/(step_size steps)."""
+    value: float | None = None
+    """The guaranteed excess risk. Absent if no result covers these settings."""
+    optimization: float | None = None
+    generalization: float | None = None
+    """The two parts of the value. For `erm` the first is what the penalty costs."""
+    bound: Answer | None = None
+
+
+class Plan(Model):
+    n: int
+    best: Tuning
+    recipe: Tuning
+    """The slides' orders with their constants set to 1, and a smooth loss's step at most 1/(2 smoothness).
+    For `erm`, lambda = 1/sqrt(n)."""
+    by_budget: list[Tuning]
+    """When the steps are open: the best settings within 1, 10, 100, ... steps."""
+
+
+class Planner:
+    def __init__(self, request: PlanRequest) -> None:
+        self.request, algorithm = request, request.algorithm
+        self.setup = Setup.model_construct(
+            **{name: getattr(request, name) for name in (*Task.model_fields, "n", "algorithm")}
+        )
+        self.is_erm = isinstance(algorithm, ErmTraining)
+        self.ridge = "loss.ridge" if isinstance(request.loss, NamedLoss) else "loss.strong_convexity"
+        penalised = any(
+            getattr(request.loss, name, None) for name in ("ridge", "strong_convexity", "estimator")
+        )
+        if penalised:
+            detail = (
+                "leave the penalty out: for erm it is what is planned, and descent regularises by stopping"
+            )
+            raise InvalidInput(detail, "/loss")
+        claim = Claim.UNPENALISED_EXCESS_RISK if self.is_erm else Claim.EXCESS_RISK
+        self.quantity = quantity(claim, Guarantee(request.guarantee))
+        self.ids = {
+            id for id, bound in BOUNDS.items() if quantity(bound.claim, bound.guarantee) == self.quantity
+        }
+        self.steps: int | None = getattr(algorithm, "steps", None)
+        self.step_size: float | None = getattr(algorithm, "step_size", None)
+        self.surface = Surface(lambda point: self.chain(point).least(self.quantity), lambda _: 0)
+
+    def chain(self, point: Point) -> Chain:
+        return Chain(facts_of(with_floats(self.setup, point)), self.ids)
+
+    def recipe(self, n: Real) -> dict[str, Real]:
+        if self.is_erm:
+            return {self.ridge: 1 / np.sqrt(n)}
+        known = facts_of(
+            with_floats(self.setup, {"n": np.float64(LARGEST_INTEGER), _STEPS: 1.0, _STEP_SIZE: 1.0})
+        ).values
+        exponent, low_noise = known.get("holder_exponent", 1.0), n * known.get("comparator_risk", np.inf) <= 1
+        usual, fast = Recipe.of(exponent), Recipe.of(exponent, low_noise=True)
+        steps = np.minimum(
+            np.where(low_noise, fast.steps(n), usual.steps(n)), self.request.max_steps or LARGEST_INTEGER
+        )
+        steps = steps if self.steps is None else self.steps + 0.0 * n
+        size = steps ** np.where(low_noise, fast.step_size_exponent, usual.step_size_exponent)
+        if exponent == 1:
+            size = np.minimum(size, 0.5 / known.get("smoothness", 0.5))
+        return {_STEPS: steps, _STEP_SIZE: size if self.step_size is None else self.step_size + 0.0 * n}
+
+    def optimum(self, n: Floats, budget: Floats | None = None) -> tuple[dict[str, Floats], Floats]:
+        """The best open numbers for each n, and the value there. They are never worse than the recipe's."""
+        recipe = self.recipe(n)
+        if self.is_erm:
+            ridge, value = valley(
+                lambda ridge: self.surface.at({"n": n[..., None], self.ridge: ridge}), self._any(n), 25, 8
+            )
+            found = {self.ridge: ridge}
+        else:
+            most = self.request.max_steps or np.minimum(_BUDGET_IN_RECIPES * recipe[_STEPS], LARGEST_INTEGER)
+            most = (most if budget is None else budget) + 0.0 * n
+            steps = recipe[_STEPS]
+            if self.steps is None:
+                steps, _ = valley(
+                    lambda steps: self._best_step(n[..., None], steps)[1],
+                    Domain(1.0 + 0 * n, most, True),
+                    17,
+                    4,
+                )
+            size, value = self._best_step(n, steps)
+            found = {_STEPS: steps, _STEP_SIZE: size}
+        if budget is None:
+            by_recipe = self.surface.at({"n": n, **recipe})
+            wins = ~(value <= by_recipe) & ~np.isnan(by_recipe)
+            found = {name: np.where(wins, recipe[name], found[name]) for name in found}
+            value = np.where(wins, by_recipe, value)
+        return found, value
+
+    def _best_step(self, n: Floats, steps: Floats) -> tuple[Floats, Floats]:
+        def risk(size: Floats) -> Floats:
+            return self.surface.at({"n": n[..., None], _STEPS: steps[..., None], _STEP_SIZE: size})
+
+        if self.step_size is None:
+            return valley(risk, self._any(steps), 21, 8)
+        size = np.full(steps.shape, self.step_size)
+        return size, risk(size[..., None])[..., 0]
+
+    @staticmethod
+    def _any(like: Floats) -> Domain:
+        return Domain(np.full(like.shape, p.SMALLEST), np.full(like.shape, p.LARGEST))
+
+    def tuning(self, n: float, numbers: dict[str, Real]) -> Tuning:
+        point = {name: np.float64(number) for name, number in numbers.items()}
+        if self.is_erm:
+            fields = {"ridge": point[self.ridge]}
+        else:
+            fields = {
+                "steps": point[_STEPS],
+                "step_size": point[_STEP_SIZE],
+                "ridge": 1 / (point[_STEPS] * point[_STEP_SIZE]),
+            }
+        applied = self.chain({"n": np.float64(n), **point}).applied
+        if not applied:
+            return Tuning.model_validate(fields)
+        best = min(applied, key=lambda applied: applied.value)
+        bound = describe(best.bound, best.terms, best.bound.details())
+        optimization = best.terms["optimization"]
+        parts = {
+            "value": best.value,
+            "optimization": optimization,
+            "generalization": best.value - optimization,
+        }
+        return Tuning.model_validate({**fields, **parts, "bound": bound})
+
+    def refusal(self, n: float) -> PreconditionFailed:
+        chain = self.chain(
+            {"n": np.float64(n), **{name: np.float64(x) for name, x in self.recipe(np.float64(n)).items()}}
+        )
+        reasons = "; ".join(f"{id}: {reason}" for id, reason in chain.skipped.items())
+        detail = f"no result bounds this set-up's excess risk in {self.request.guarantee.replace('_', ' ')}"
+        return PreconditionFailed(f"{detail}. {reasons}".strip(), "/algorithm")
+
+
+def plan(request: PlanRequest) -> Plan:
+    if request.comparator is None and getattr(request.algorithm, "projection_radius", None) is None:
+        raise InvalidInput("an excess risk needs a comparator: give its distance from w = 0", "/comparator")
+    with np.errstate(all="ignore"):
+        planner = Planner(request)
+        n = _least_n(planner, request.target) if request.target is not None else float(request.n or 0)
+        found, value = planner.optimum(np.array([n]))
+        if np.isnan(value[0]):
+            raise planner.refusal(n)
+        best = planner.tuning(n, {name: numbers[0] for name, numbers in found.items()})
+        by_budget = []
+        if not planner.is_erm and planner.steps is None:
+            budgets = 10.0 ** np.arange(np.ceil(np.log10(best.steps or 1)), dtype=np.float64)
+            if len(budgets):
+                within, _ = planner.optimum(np.full(len(budgets), n), budgets)
+                by_budget = [
+                    planner.tuning(n, dict(zip(within, row, strict=True)))
+                    for row in zip(*within.values(), strict=True)
+                ]
+        recipe = planner.tuning(n, planner.recipe(np.float64(n)))
+    return Plan(
+        n=int(n),
+        best=best,
+        recipe=recipe,
+        by_budget=[row.model_copy(update={"bound": None}) for row in by_budget],
+    )
+
+
+def _least_n(planner: Planner, target: float) -> float:
+    def risk(n: Floats) -> Floats:
+        return planner.optimum(n)[1]
+
+    # The margin covers the last digit, in which one point can differ from an array.
+    found = reach(risk, Domain(1.0, float(LARGEST_INTEGER), whole=True), target * (1 - 1e-14), width=6)
+    if not isinstance(found, Miss):
+        return found.lowest
+    if np.isnan(found.value):
+        raise planner.refusal(float(LARGEST_INTEGER))
+    detail = (
+        f"no n brings the excess risk to {target:g}: its least is {found.value:.6g}, at n = {found.at:.6g}"
+    )
+    raise UnreachableTarget(detail, "/target", best_value=found.value, best_at=found.at)

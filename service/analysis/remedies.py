@@ -1,0 +1,112 @@
+"""When the best bound says nothing: which input is to blame, and what value would mend it."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from service.analysis.chain import Applied, Chain
+from service.analysis.facts import facts_of
+from service.analysis.search import Domain, Reach
+from service.analysis.setup import Setup
+from service.analysis.solve import along
+from service.analysis.surface import Point, Surface
+from service.bounds.numeric import with_floats
+from service.bounds.parameters import SMALLEST_DELTA
+from service.core.algorithms import Descent
+from service.core.errors import InvalidInput
+from service.core.model import LARGEST_INTEGER, Model, Real
+
+_SHARES = (0.5, 0.99)  # of the trivial bound: aim for a useful value, and settle for any
+_MOST_STEPS = 200_000  # for each point, where the schedule must be gone through
+_WHOLE = Domain(1.0, float(LARGEST_INTEGER), whole=True)
+
+# What a user can change. On a tie the earlier is blamed.
+LEVERS = {
+    "algorithm.step_size": Domain(),
+    "algorithm.step_size.scale": Domain(),
+    "algorithm.steps": _WHOLE,
+    "algorithm.beta": Domain(),
+    "algorithm.beta_mean": Domain(),
+    "algorithm.beta_rms": Domain(),
+    "algorithm.gradient_beta": Domain(),
+    "algorithm.model_stability": Domain(),
+    "algorithm.optimization_error": Domain(),
+    "algorithm.gradient_norm": Domain(),
+    "algorithm.projection_radius": Domain(),
+    "loss.ridge": Domain(),
+    "loss.strong_convexity": Domain(),
+    "loss.C": Domain(),
+    "loss.alpha": Domain(),
+    "n": _WHOLE,
+    "delta": Domain(SMALLEST_DELTA, 0.5),
+}
+
+
+class Remedy(Model):
+    """One change that makes the bound useful, with everything else as it is."""
+
+    input: str
+    """A dotted path into the request."""
+    current: int | float
+    suggested: int | float
+    value: float
+    """What the same result gives at the suggested input."""
+
+
+def current(setup: Setup, lever: str) -> float | None:
+    value: object = setup
+    for name in lever.split("."):
+        value = getattr(value, name, None)
+    return float(value) if isinstance(value, float | int) else None
+
+
+def listed_steps(setup: Setup) -> Real:
+    """The steps that a set-up's results go through one by one."""
+    return setup.algorithm.schedule.steps if isinstance(setup.algorithm, Descent) else 0
+
+
+def remedies(setup: Setup, vacuous: Applied) -> list[Remedy]:
+    """The smallest change, by ratio, comes first."""
+    for share in _SHARES:
+        if found := list(_changes(setup, vacuous, share)):
+            return sorted(
+                found, key=lambda remedy: round(abs(math.log(remedy.suggested / remedy.current)), 2)
+            )
+    return []
+
+
+def _changes(setup: Setup, vacuous: Applied, share: float) -> Iterator[Remedy]:
+    ids = {vacuous.bound.id, *vacuous.via}
+
+    def result(point: Point) -> tuple[Real, Real]:
+        applied = Chain(facts_of(with_floats(setup, point)), ids).applied
+        if not applied or applied[-1].bound.id != vacuous.bound.id:
+            return math.nan, 1.0
+        return applied[-1].value, applied[-1].bound.trivial()
+
+    def ratio(point: Point) -> Real:
+        value, trivial = result(point)
+        return math.nan if trivial is None else value / trivial
+
+    for lever, domain in LEVERS.items():
+        if not (now := current(setup, lever)):
+            continue
+        surface = Surface(ratio, lambda point: listed_steps(with_floats(setup, point)), _MOST_STEPS)
+        with suppress(InvalidInput):  # this input cannot vary alone, as the steps of a listed schedule
+            if isinstance(found := along(surface, lever, domain, share, now), Reach):
+                suggested = _rounded(found, now, domain.whole)
+                value, trivial = result({lever: np.float64(suggested)})
+                if trivial is not None and value < trivial:
+                    number = int if domain.whole else float
+                    yield Remedy(input=lever, current=number(now), suggested=number(suggested), value=value)
+
+
+def _rounded(found: Reach, now: float, whole: bool) -> float:
+    """The nearer end, at three digits and on the inside."""
+    end, rounding = (found.lowest, math.ceil) if now < found.lowest else (found.highest, math.floor)
+    exponent = math.floor(math.log10(end)) - 2
+    if whole:
+        exponent = max(exponent, 0)
+    return min(max(float(f"{rounding(end / 10.0**exponent)}e{exponent}"), found.lowest), found.highest)

@@ -1,0 +1,39 @@
+"""Questions about a whole set-up: which bound, and what to change."""
+
+from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
+
+from service.analysis.assess import Assessment, Assessor, assess
+from service.analysis.curves import Curves, CurvesRequest, curves
+from service.analysis.plan import Plan, PlanRequest, plan
+from service.analysis.setup import Setup
+from service.api.shortcuts import add_shortcut
+
+router = APIRouter(prefix="/v1", tags=["advice"])
+
+_QUICK_STEPS = 50_000  # more than these would hold up the event loop
+
+
+@router.post("/assess", response_model_exclude_none=True)
+async def assess_setup(setup: Setup) -> Assessment:
+    """Gives the best bound on each quantity, all that apply, and why the others do not."""
+    steps = getattr(setup.algorithm, "steps", 0)
+    if steps is None or steps > _QUICK_STEPS or isinstance(getattr(setup.algorithm, "beta", None), list):
+        return await run_in_threadpool(assess, setup)
+    assessor = Assessor(setup)
+    return await run_in_threadpool(assessor.assessment) if assessor.needs_remedies else assessor.assessment()
+
+
+add_shortcut(f"{router.prefix}/assess", Setup, assess_setup)
+
+
+@router.post("/assess/curves")
+def assess_curves(request: CurvesRequest) -> Curves:
+    """Gives every bound that applies to a set-up, along one of its inputs."""
+    return curves(request)
+
+
+@router.post("/plan", response_model_exclude_none=True)
+def plan_training(request: PlanRequest) -> Plan:
+    """Chooses the steps and step size, or the ridge weight, with the least guaranteed excess risk; or the least n."""
+    return plan(request)

@@ -1,0 +1,23 @@
+"""pydantic's errors as JSON pointers into what the caller sent."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+def field_errors(entries: Sequence[Mapping[str, Any]], body: Any) -> list[tuple[str, str]]:
+    """The pointer and the message of each error."""
+    return [(_pointer(entry, body), entry["msg"].removeprefix("Value error, ")) for entry in entries]
+
+
+def _pointer(entry: Mapping[str, Any], body: Any) -> str:
+    path = []
+    for depth, part in enumerate(entry["loc"], start=1):  # the names of union members are mixed in
+        in_object = isinstance(body, dict) and part in body
+        if in_object or (isinstance(body, list) and isinstance(part, int) and part < len(body)):
+            path.append(part)
+            body = body[part]
+        elif entry["type"] == "missing" and depth == len(entry["loc"]):
+            path.append(part)
+    if entry["type"].startswith("union_tag") and "()" not in (tag := entry["ctx"]["discriminator"]):
+        path.append(tag.strip("'"))
+    return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
