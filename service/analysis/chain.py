@@ -74,7 +74,8 @@ def _links() -> list[_Link]:
     """Results that supply facts come first, and none of them reads another's."""
     links = []
     for bound in sorted(BOUNDS.values(), key=lambda bound: not bound.supplies):
-        fields = {name: field for name, field in bound.model_fields.items() if name not in bound.reads}
+        mapped = {*bound.reads, *bound.prefers}
+        fields = {name: field for name, field in bound.model_fields.items() if name not in mapped}
         required = tuple(name for name, field in fields.items() if field.is_required())
         links.append(_Link(bound, bound.model_construct(), required, tuple(fields.keys() - required)))
     return links
@@ -115,14 +116,22 @@ class Chain:
             if name not in known:
                 raise Skip(_missing(name))
         inputs = {name: known[name] for name in link.required + link.optional if name in known}
-        applied = self._evaluate(link, inputs, bound.reads)
-        if bound.prefers and all(
-            name in self._certain or name in self._likely for name in bound.prefers.values()
-        ):
-            applied = _better(applied, self._evaluate(link, inputs, {**bound.reads, **bound.prefers}))
+        if bound.prefers:
+            applied = self._evaluate_both(link, inputs)
+        else:
+            applied = self._evaluate(link, inputs, bound.reads)
         self.applied.append(applied)
         if bound.supplies:
             self._take(applied)
+
+    def _evaluate_both(self, link: _Link, inputs: dict[str, Any]) -> Applied:
+        """A preferred fact may be unknown, or cost more delta than it saves."""
+        reads = link.bound.reads
+        try:
+            richer = self._evaluate(link, inputs, {**reads, **link.bound.prefers})
+        except Skip:
+            return self._evaluate(link, inputs, reads)
+        return _better(self._evaluate(link, inputs, reads), richer) if richer.spends_on_indices else richer
 
     def _evaluate(self, link: _Link, stated: dict[str, Any], reads: Mapping[str, str]) -> Applied:
         inputs, spends = dict(stated), False

@@ -42,7 +42,7 @@ class Bound(Model):
     reads: ClassVar[Mapping[str, str]] = {}
     """Inputs that must be filled, each from the named fact."""
     prefers: ClassVar[Mapping[str, str]] = {}
-    """Inputs that are filled in the same way where that gives a smaller value."""
+    """Inputs that are filled in the same way, if the fact is known and gives a smaller value."""
     supplies: ClassVar[Mapping[str, str]] = {}
     """Facts that this result bounds from above, each by `value` or by the named detail."""
 

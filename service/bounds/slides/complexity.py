@@ -62,6 +62,7 @@ class Localised(FromZero, Sampled, FromPopulation):
     guarantee = Guarantee.HIGH_PROBABILITY
     assumes = [Assume.IID, *FromZero.assumes, Assume.FRESH_BATCHES, Assume.LINEAR_MODEL, Assume.COMPARATOR]
     corrections = [_OMITTED]
+    prefers = {"lipschitz": "global_lipschitz"}  # the comparator may lie beyond the iterates
     example = {**_RUN, "n": 100000, "delta": 0.05, "comparator_distance": 1, "suboptimality": 0}
 
     delta: p.Delta
