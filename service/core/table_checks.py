@@ -1,6 +1,7 @@
 """Signs that a column is not what its user takes it for."""
 
 import re
+import unicodedata
 from collections import defaultdict
 
 import numpy as np
@@ -32,7 +33,9 @@ def similar_labels(column: Column) -> list[list[str]]:
     """The groups of labels that differ only in case, spaces or a final full stop."""
     groups = defaultdict(list)
     for label in column.levels:
-        groups["".join(label.split()).removesuffix(".").casefold()].append(label)
+        groups["".join(unicodedata.normalize("NFKC", label).split()).removesuffix(".").casefold()].append(
+            label
+        )
     return [group for group in groups.values() if len(group) > 1]
 
 

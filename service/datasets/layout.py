@@ -93,13 +93,15 @@ def _count_titles(table: Sequence[Row], width: int, missing: set[str]) -> int:
     certain = 0  # titles even if no header follows
     for index, row in enumerate(table[:_MOST_TITLE_ROWS]):
         cells = sum(map(bool, row))
-        comment = row[0].startswith("#") and len(row) != width
+        comment = row[0].startswith("sep=") or (row[0].startswith("#") and len(row) != width)
         sparse = cells < usual and cells <= max(1, usual / 2)
         body = _of_width(table[index + 1 :], width)
         names = _fit_header(row, body, width)
         if len(names) == width and not sparse and not comment:
             return index if index == certain or _is_header(names, body, missing) else certain
-        if index == certain and body and (comment or (len(row) == 1 and _is_words(row))):
+        lone = len(row) == 1 and _is_words(row)
+        padded = len(row) == width > 2 and row[0] and _is_header(row, body, missing)
+        if index == certain and body and (comment or lone or padded):
             certain += 1
     return certain
 
@@ -150,7 +152,7 @@ def _is_header(row: Row, body: Sequence[Row], missing: set[str]) -> bool | None:
             return True
         if len(numbers) > 2:
             return None
-    if not found.text_above_numbers:
+    if not found.text_above_numbers or found.text_above_numbers < min(len(numbers), found.recurring_text):
         return False
     return True if found.text_above_numbers > len(numbers) and not found.recurring_text else None
 

@@ -15,15 +15,16 @@ from service.datasets.options import DecimalMark
 
 _CURRENCIES = "$€£¥₹"
 _SIGN = f"[{_CURRENCIES}%]"
-_MINUS = "\N{MINUS SIGN}"
+_MINUS = "\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}"
+_MARK = "[.,\N{FULLWIDTH FULL STOP}]"
 _GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _EXPONENT = r"([eE][-+]?\d+)?"
 _PLAIN = rf"^[-+]?(\d+\.?\d*|\.\d+){_EXPONENT}$"
-_NUMERAL = rf"[-+{_MINUS}(]?{_SIGN}? ?-?[.,]?\p{{Nd}}(\p{{Nd}}|[.,]|{_GAP})*{_EXPONENT}{_SIGN}?[-)]?"
+_NUMERAL = rf"[-+{_MINUS}(]?{_SIGN}? ?-?{_MARK}?\p{{Nd}}(\p{{Nd}}|{_MARK}|{_GAP})*{_EXPONENT}{_SIGN}?[-)]?"
 
 # Tried in turn on a numeral. What is not plain after them is no number.
 _UNDRESS = (
-    (_MINUS, "-"),
+    (f"[{_MINUS}]", "-"),
     (r"^\(([^-+]*)\)$", r"-\1"),
     (r"^([^-+]*)-$", r"-\1"),
     (rf"^([-+]?)[{_CURRENCIES}] ?|{_GAP}?{_SIGN}$", r"\1"),

@@ -15,7 +15,7 @@ _PREVIEW_ROWS = 5
 _EXAMPLES = 3
 _SHOWN_CHARACTERS = 200
 _MOST_COMPARED_LABELS = 100_000
-_NUMBER_WITH_UNIT = r"^[-+(\p{Sc} ]{0,3}\d[\d.,' ]*[\pL%°$€£¥)/ ]{0,6}$|^[A-Z]{3} [\d.,]+$"
+_NUMBER_WITH_UNIT = r"^[-+(\p{Sc} ]{0,3}\d+([.,' ]\d{3})*([.,]\d+)?[\pL\p{Sc}%°)/ ]{0,6}$|^[A-Z]{3} [\d.,]+$"
 
 
 def summarise(column: Column) -> DatasetColumn:

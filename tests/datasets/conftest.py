@@ -69,8 +69,8 @@ def refusal(read, files):
 
 @pytest.fixture
 def client_with(root):
-    def client(keys=None, **limits):
-        settings = Settings(data_dir=root.parent, limits=Limits(**limits), **({"keys": keys} if keys else {}))
+    def client(api_keys=None, **limits):
+        settings = Settings(data_dir=root.parent, limits=Limits(**limits), api_keys=api_keys)
         return TestClient(create_app(settings), base_url="http://127.0.0.1")
 
     return client

@@ -73,6 +73,9 @@ def test_every_skipped_row_is_reported(read):
     ("text", "rows"),
     [
         (BODY, 4),
+        ("Survey,,,\n,,,\n" + BODY, 4),
+        ("sep=,\n" + BODY, 4),
+        ("#DIV/0!,1,2,a,x\n1,2,3,a,x\n4,5,6,b,x\n", 3),
         ("1,2\n3,4\n", 2),
         ("5.1,3.5,setosa\n", 1),
         ("?,,a\n1,2,a\n3,4,b\n5,6,b\n", 4),

@@ -97,6 +97,20 @@ def test_an_upload_is_not_held_to_the_limit_on_json_bodies(client_with):
     assert client_with(body_bytes=10, upload_bytes=len(CSV)).post(URL, content=CSV).status_code == 201
 
 
+def test_each_key_sees_only_its_own(client_with, files):
+    client = client_with(api_keys=f"{'a' * 16},{'b' * 16}")
+    assert (client.post(URL, content=CSV).status_code, files()) == (401, [])
+    ann, bob = ({"authorization": f"Bearer {letter * 16}"} for letter in "ab")
+    location = client.post(URL, content=CSV, headers=ann).headers["location"]
+    assert client.get(URL, headers=bob).json()["total"] == 0
+    assert (
+        client.get(location, headers=bob).status_code
+        == client.delete(location, headers=bob).status_code
+        == 404
+    )
+    assert client.get(location, headers=ann).status_code == 200
+
+
 def test_a_pinned_dataset_gives_409(client):
     dataset_id = client.post(URL, content=CSV).json()["id"]
     client.app.state.datasets.pin("local", dataset_id, "job")
