@@ -74,7 +74,7 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 def customers(rows: int) -> pd.DataFrame:
     numbers = {f"amount {index}": RANDOM.lognormal(5, 2, rows).round(2) for index in range(5)}
     words = {
-        f"kind {index}": RANDOM.choice([f"kind {n}" for n in range(3 + 9 * index)], rows)
+        f"group {index}": RANDOM.choice([f"kind {n}" for n in range(3 + 9 * index)], rows)
         for index in range(5)
     }
     return pd.DataFrame(numbers | words).mask(RANDOM.random((rows, 10)) < 0.02)

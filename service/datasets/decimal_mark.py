@@ -67,8 +67,8 @@ def _mostly_numerals(cells: pa.ChunkedArray) -> bool:
 def _proves(mark: DecimalMark, with_mark: Texts, with_other: Texts) -> bool:
     """By a cell like 0.5 or 1,234.5, or by one like 1,234,567 in which the other mark must be grouping."""
     other = "," if mark == "." else "."
-    fraction = rf"^[^\pL{mark}]*[{mark}]\d+([eE][-+]?\d+)?[^\pL\d.,]*$"
-    groups = rf"^[^\pL\d.,]*\d{{1,3}}([{other}]\d{{3}}){{2,}}[^\pL\d.,]*$"
+    fraction = rf"^[^a-zA-Z{mark}]*[{mark}]\d+([eE][-+]?\d+)?[^a-zA-Z\d.,]*$"
+    groups = rf"^[^a-zA-Z\d.,]*\d{{1,3}}([{other}]\d{{3}}){{2,}}[^a-zA-Z\d.,]*$"
     for rows in (_CELLS_JUDGED, None):
         for cells in with_mark.values():
             if (matches(cells[:rows], fraction) & ~matches(cells[:rows], ambiguous(mark))).any():

@@ -22,7 +22,7 @@ from service.datasets.layout import SAMPLE_ROWS, Layout, find_layout
 from service.datasets.numerals import is_numeral
 from service.datasets.options import DELIMITERS, Delimiter, ReadOptions
 from service.datasets.scratch import spooled
-from service.datasets.text import LINE_BYTES, blocks, count_lines, first_lines, lines
+from service.datasets.text import LINE_BYTES, count_lines, first_lines, has_padded_quote, lines
 from service.datasets.tidy import tidy
 
 csv.field_size_limit(LINE_BYTES)
@@ -40,6 +40,7 @@ def read_delimited(content: pa.Buffer, options: ReadOptions, limits: Limits, fol
     check_shape(0, max(map(len, rows[skipped:]), default=0), limits)
     layout = find_layout(rows, options)
     lines_above = ends[layout.first_row - 1] if layout.first_row else 0
+    list(_records(iter(sample[:lines_above]), delimiter, 0))  # an open quote would take rows into the header
     text = content[len("".join(sample[:lines_above]).encode()) :]
     line_count = count_lines(text)
     check_shape(line_count, layout.width, limits)
@@ -93,11 +94,7 @@ def _sample_rows(sample: list[str], delimiter: Delimiter) -> tuple[list[list[str
 
 def _read_regular(text: pa.Buffer, delimiter: Delimiter, width: int) -> pa.Table | None:
     mark = DELIMITERS[delimiter]
-    padded_quotes = (f'{mark} "'.encode(), b'  "', b'\n "')
-    if delimiter == "space" or any(
-        b'"' in block and b" " in block and any(padded in block for padded in padded_quotes)
-        for block in blocks(text, overlap=2)
-    ):
+    if delimiter == "space" or has_padded_quote(text, mark):
         return None
     try:
         return _parse(text, mark, width, multiline=False)
@@ -109,7 +106,7 @@ def _parse(text: pa.Buffer, mark: str, width: int, *, multiline: bool) -> pa.Tab
     types = {str(index): pa.string() for index in range(width)}
     if not text.size:
         return pa.schema(types).empty_table()
-    block_size = 4 * LINE_BYTES if multiline else min(max(MIB, text.size // 8), LINE_BYTES)
+    block_size = 4 * LINE_BYTES if multiline else min(max(MIB, 2048 * width, text.size // 8), LINE_BYTES)
     return pyarrow.csv.read_csv(
         pa.BufferReader(text),
         pyarrow.csv.ReadOptions(column_names=list(types), block_size=block_size),

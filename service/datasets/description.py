@@ -13,6 +13,7 @@ NoteKind = Literal[
     "last_rows",
     "repeated_header",
     "no_header",
+    "assumed_header",
     "line_breaks",
     "empty_columns",
     "renamed_column",

@@ -56,8 +56,8 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
         header = _is_header(names, body, missing) if len(names) == width else _is_words(first)
     if header is None:
         raise InvalidInput(
-            f"row {top + 1} could be the columns' names or the first row of data, since some of its cells "
-            "are numbers; say header=true or header=false",
+            f"row {top + 1} could be the columns' names or the first row of data; say header=true or "
+            "header=false",
             "/header",
         )
     if not header:
@@ -120,15 +120,17 @@ def _fit_header(row: Row, body: Sequence[Row], width: int) -> Row:
 
 def _contrast(row: Row, body: Sequence[Row], missing: set[str]) -> _Contrast:
     found = _Contrast()
+    repeats = body.count(row)  # joined files repeat their header
     for cell, column in zip(row, zip(*body, strict=True), strict=True):
         values = [value for value in column[:_CELLS_JUDGED] if value not in missing]
         if cell in missing or not values:
             continue
-        if 2 * sum(map(is_numeral, values)) > len(values) and is_numeral(cell):
+        numeric = 2 * sum(map(is_numeral, values)) > len(values)
+        if numeric and is_numeral(cell):
             found.numbers_above_numbers.append(cell)
-        elif column.count(cell) > body.count(row):  # joined files repeat their header
+        elif column.count(cell) > repeats:
             found.recurring_text += 1
-        elif 2 * sum(map(is_numeral, values)) > len(values):
+        elif numeric:
             found.text_above_numbers += 1
         else:
             found.unique_text += 1
@@ -143,9 +145,10 @@ def _is_header(row: Row, body: Sequence[Row], missing: set[str]) -> bool | None:
         return True
     found = _contrast(row, body, missing)
     numbers = found.numbers_above_numbers
+    if not numbers and not found.text_above_numbers:
+        return row not in body and found.unique_text > 2 * found.recurring_text
     if not numbers:
-        repeated = not found.text_above_numbers and row in body
-        return not repeated and found.text_above_numbers + found.unique_text > 2 * found.recurring_text
+        return True if found.text_above_numbers > 1 or found.unique_text >= found.recurring_text else None
     if _counts_up(numbers) and not found.recurring_text:
         fractions = any(is_numeral(cell) and not cell.isdigit() for cell in body[0])
         if found.text_above_numbers or (len(numbers) > 2 and fractions):
@@ -158,7 +161,7 @@ def _is_header(row: Row, body: Sequence[Row], missing: set[str]) -> bool | None:
 
 
 def _is_second_header(names: Row, body: Sequence[Row], missing: set[str]) -> bool:
-    if len(body) < 3 or body[0] == names:
+    if len(body) < 3 or body[0] == names or all(map(is_numeral, body[0])):
         return False
     found = _contrast(body[0], body[1:], missing)
     return found.text_above_numbers > 0 and not found.numbers_above_numbers and not found.recurring_text

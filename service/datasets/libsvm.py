@@ -19,7 +19,7 @@ from service.datasets.grid import Grid, check_shape
 from service.datasets.numerals import matches
 from service.datasets.text import first_lines, lines
 
-_PAIR = r"\d{1,9}:([-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|nan|inf))"
+_PAIR = r"\d{1,9}:([-+]?((\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?|nan|inf))"
 _START = re.compile(rf"\s*(\S+\s+)?(qid:\d+\s+)?{_PAIR}(\s+\d+:|\s*(#|$))")
 _LABEL_ALONE = re.compile(r"\s*[-+]?[\d.]+\s*")
 _BLOCK_BYTES = 2 * MIB

@@ -16,11 +16,12 @@ from service.datasets.options import DecimalMark
 _CURRENCIES = "$€£¥₹"
 _SIGN = f"[{_CURRENCIES}%]"
 _MINUS = "\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}"
+_DIGIT = "[0-9\N{FULLWIDTH DIGIT ZERO}-\N{FULLWIDTH DIGIT NINE}]"
 _MARK = "[.,\N{FULLWIDTH FULL STOP}]"
 _GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _EXPONENT = r"([eE][-+]?\d+)?"
 _PLAIN = rf"^[-+]?(\d+\.?\d*|\.\d+){_EXPONENT}$"
-_NUMERAL = rf"[-+{_MINUS}(]?{_SIGN}? ?-?{_MARK}?\p{{Nd}}(\p{{Nd}}|{_MARK}|{_GAP})*{_EXPONENT}{_SIGN}?[-)]?"
+_NUMERAL = rf"[-+{_MINUS}(]?{_SIGN}? ?-?{_MARK}?{_DIGIT}({_DIGIT}|{_MARK}|{_GAP})*{_EXPONENT}{_SIGN}?[-)]?"
 
 # Tried in turn on a numeral. What is not plain after them is no number.
 _UNDRESS = (
@@ -33,12 +34,13 @@ _GROUPED = (
     rf"^[-+]?[1-9]\d{{0,2}}(({_GAP}\d{{3}})+([.,]\d*)?|(,\d{{2,3}})*,\d{{3}}(\.\d*)?|(\.\d{{3}})+(,\d*)?)$"
 )
 
-_is_numeral = re.compile(_NUMERAL.replace(r"\p{Nd}", r"\d")).fullmatch
+_LONGEST_NUMERAL = 400
+_is_numeral = re.compile(_NUMERAL).fullmatch
 
 
 def is_numeral(text: str) -> bool:
     """Whether it has the look of a number, in any convention."""
-    return _is_numeral(text) is not None
+    return len(text) < _LONGEST_NUMERAL and _is_numeral(text) is not None
 
 
 def ambiguous(mark: DecimalMark) -> str:
@@ -52,6 +54,8 @@ def matches(texts: Any, pattern: str) -> NDArray[np.bool_]:
 
 def read_numbers(texts: pa.Array, decimal: DecimalMark) -> tuple[NDArray[np.float64], set[str]]:
     """The numbers, with NaN for other texts, and the currency and percent signs that they came with."""
+    if not matches(texts, f"^[^a-zA-Z]*{_DIGIT}").any():  # the usual case, in one pass
+        return np.full(len(texts), np.nan), set()
     numbers = _plain_numbers(texts)
     unread = np.isnan(numbers)
     if decimal == ",":

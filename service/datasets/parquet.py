@@ -22,6 +22,7 @@ def read_parquet(content: pa.Buffer, left_out: list[str], limits: Limits) -> Gri
     with reporting_damage("Parquet", pa.ArrowException):
         file = pq.ParquetFile(pa.BufferReader(content))
         table = _read_within_limits(content, file.metadata, limits)
+        table.validate(full=True)
         while any(pa.types.is_struct(kind) for kind in table.schema.types):
             table = table.flatten()
         declared = {field.name for field in file.schema_arrow if pa.types.is_dictionary(field.type)}

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from service.datasets.unpack import binary_format, decompress
 from service.datasets.workbook import read_workbook
 
 _NAME_CHARACTERS = 1000
+_ROWS_FOR_THREADS = 10_000
 _OF_ROWS = {"header", "skip_rows", "skip_after_header", "skip_last_rows"}
 _FORMAT_OPTIONS = {
     "csv": {"encoding", "delimiter", *_OF_ROWS},
@@ -44,27 +46,40 @@ def read_file(content: pa.Buffer, options: ReadOptions, limits: Limits, folder: 
     content, compression = decompress(content, limits, folder)
     grid = _read_grid(content, options, limits, folder)
     _refuse_idle_options(grid.reading.format, options)
-    if not grid.columns or not len(grid.columns[0]):
+    rows = len(grid.columns[0]) if grid.columns else 0
+    if not rows:
         hint = "; if its one row is data, say header=false" if grid.reading.header else ""
         raise InvalidInput(f"the file has no rows of data{hint}")
-    check_shape(len(grid.columns[0]), len(grid.columns), limits)
+    check_shape(rows, len(grid.columns), limits)
     _settle_names(grid)
     types = _declared_types(grid, options)
     cells = {name: column for name, column in zip(grid.names, grid.columns, strict=True) if name in types}
     grid.columns.clear()  # so that each column's text is freed once it is read
     mark = _decimal_mark(cells, types, grid.reading, options)
     reader = CellReader(options.missing, mark)
-    columns = []
-    for name, declared in types.items():
+
+    def read(name: str) -> tuple[Column, set[str]]:
         try:
-            column, signs = reader.read(name, cells.pop(name), declared)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return reader.read(name, cells.pop(name), types[name])
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
             raise InvalidInput(
                 f"column {name!r} holds neither numbers nor text; to leave it out, say drop={name}"
             ) from None
-        columns.append(column)
-        if signs and column.type == "number":
-            grid.notes.append(_note_on_signs(name, signs))
+
+    # Arrow releases the GIL, which pays only on long columns.
+    with ThreadPoolExecutor(pa.cpu_count() if rows >= _ROWS_FOR_THREADS else 1) as pool:
+        found = list(pool.map(read, types))
+    columns = [column for column, _ in found]
+    grid.notes += [
+        _note_on_signs(column.name, signs) for column, signs in found if signs and column.type == "number"
+    ]
+    if (
+        grid.reading.header
+        and options.header is None
+        and all(column.type == "category" for column in columns)
+    ):
+        detail = "The first row was read as the columns' names. If it is data, say header=false."
+        grid.notes.append(DatasetNote(kind="assumed_header", detail=detail))
     decimal = "comma" if mark == "," else "point"
     reading = grid.reading.model_copy(update={"compression": compression, "decimal": decimal})
     return ReadTable(columns, reading, grid.notes)

@@ -1,5 +1,6 @@
 """Describes columns to their user, and points out what looks wrong in them."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -14,8 +15,10 @@ _LABELS = 20
 _PREVIEW_ROWS = 5
 _EXAMPLES = 3
 _SHOWN_CHARACTERS = 200
-_MOST_COMPARED_LABELS = 100_000
-_NUMBER_WITH_UNIT = r"^[-+(\p{Sc} ]{0,3}\d+([.,' ]\d{3})*([.,]\d+)?[\pL\p{Sc}%°)/ ]{0,6}$|^[A-Z]{3} [\d.,]+$"
+_MOST_COMPARED_LABELS = 10_000
+_NUMBER_WITH_UNIT = (
+    r"^[-+($€£¥ ]{0,3}\d+([.,' ]\d{3})*([.,]\d+)?[a-zA-Zµ²³$€£¥%°)/ ]{0,6}$|^[A-Z]{3} [\d.,]+$"
+)
 
 
 def summarise(column: Column) -> DatasetColumn:
@@ -107,7 +110,7 @@ def _first_cells(column: Column) -> Sequence[str | float | None]:
         codes = column.codes[:_PREVIEW_ROWS]
         texts = iter(_texts(column, codes[codes >= 0]))
         return [next(texts) if code >= 0 else None for code in codes]
-    return [None if number != number else number for number in column.numbers[:_PREVIEW_ROWS].tolist()]
+    return [None if math.isnan(number) else number for number in column.numbers[:_PREVIEW_ROWS].tolist()]
 
 
 def _texts(column: Column, codes: np.ndarray) -> list[str]:

@@ -22,9 +22,9 @@ def as_utf8(content: pa.Buffer, encoding: Encoding, limits: Limits, folder: Path
     """Valid, and without a byte-order mark."""
     try:
         if encoding != "utf-8":
-            recoded = (text.encode() for text in codecs.iterdecode(blocks(content), encoding))
+            recoded = (text.encode() for text in codecs.iterdecode(_blocks(content), encoding))
             content = spooled(within_decompressed_limit(recoded, limits), folder)
-        as_text_array(content).validate(full=True)
+        _as_one_text(content).validate(full=True)
     except (UnicodeError, pa.ArrowInvalid):
         raise InvalidInput(
             f"the file is neither {encoding} text nor Parquet, xlsx or .npz; save it as UTF-8 or name its "
@@ -34,7 +34,7 @@ def as_utf8(content: pa.Buffer, encoding: Encoding, limits: Limits, folder: Path
     return content[3:] if head(content, 3) == codecs.BOM_UTF8 else content
 
 
-def as_text_array(content: pa.Buffer) -> pa.Array:
+def _as_one_text(content: pa.Buffer) -> pa.Array:
     return pa.LargeStringArray.from_buffers(1, pa.py_buffer(np.array([0, content.size], np.int64)), content)
 
 
@@ -42,10 +42,10 @@ def head(content: pa.Buffer, size: int) -> bytes:
     return bytes(memoryview(content)[:size])
 
 
-def blocks(content: pa.Buffer, overlap: int = 0) -> Iterator[bytes]:
+def _blocks(content: pa.Buffer) -> Iterator[bytes]:
     view = memoryview(content)
     for start in range(0, len(view), _BLOCK_BYTES):
-        yield bytes(view[start : start + _BLOCK_BYTES + overlap])
+        yield bytes(view[start : start + _BLOCK_BYTES])
 
 
 def lines(content: pa.Buffer) -> Iterator[str]:
@@ -78,3 +78,15 @@ def count_lines(content: pa.Buffer) -> int:
         feeds, returns = block == ord("\n"), block[:-1] == ord("\r")
         count += int(np.count_nonzero(feeds[:_BLOCK_BYTES]) + np.count_nonzero(returns > feeds[1:]))
     return count
+
+
+def has_padded_quote(content: pa.Buffer, delimiter: str) -> bool:
+    """Whether a cell may begin with spaces and then a quote."""
+    data = np.frombuffer(content, np.uint8)
+    before_cell = np.frombuffer(f"{delimiter} \r\n".encode(), np.uint8)
+    for start in range(0, len(data), _BLOCK_BYTES):
+        block = data[start : start + _BLOCK_BYTES + 2]
+        padded = (block[2:] == ord('"')) & (block[1:-1] == ord(" "))
+        if padded.any() and np.isin(block[:-2][padded], before_cell).any():
+            return True
+    return head(content, 2) == b' "'

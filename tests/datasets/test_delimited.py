@@ -98,6 +98,7 @@ def test_a_first_row_of_data_is_kept(read, text, rows):
         ("cap,smell\nx,p\nx,e\nb,e\n", ["cap", "smell"]),
         ("prediction\n1\n0\n", ["prediction"]),
         ("a,b\n1,2\n", ["a", "b"]),
+        ("x,y,red,big\n1,2,red,big\n3,4,other,other\n", ["x", "y", "red", "big"]),
         ("0,1,2\n0.5,0.1,0.2\n0.3,0.9,0.4\n", ["0", "1", "2"]),
         ("0,1,label\n0.5,0.1,1\n0.3,0.9,0\n", ["0", "1", "label"]),
         ("land,2019,2020,2021\nPeru,1.5,2.5,1\nMali,3.5,4.5,2\n", ["land", "2019", "2020", "2021"]),
@@ -110,6 +111,10 @@ def test_a_first_row_of_data_is_kept(read, text, rows):
 )
 def test_a_header_is_found(read, text, names):
     assert read(text).names == names
+
+
+def test_a_header_above_nothing_but_text_is_reported(read):
+    assert ("assumed_header", None) in read("ann,cat\nbob,dog\n").notes
 
 
 def test_options_override_what_is_found(read):
@@ -154,6 +159,7 @@ def test_quoted_cells_keep_delimiters_and_line_breaks(read):
         (CLEAN + '1,a,2,"secret\n' + BODY, "quote that opens in line 6"),
         (CLEAN + '1,a,2,"secret\n2,b,3,"no\n', "quote that opens in line 6"),
         ("a,b\n1,5,secret\n2,5,y\n3,5,y\n", "header in row 1 has 2 cells"),
+        ('a,"secret\n' + "1,2\n" * 300, "quote that opens in line 1"),
         (CLEAN + "Total,secret,12,\n", "skip_last_rows=1"),
         (f"{HEADER}\nyears,secret,points,\n{BODY}", "skip_after_header=1"),
         ("secret,5,7\n1,2,3\n4,5,6\n", "header=true or header=false"),
