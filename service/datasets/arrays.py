@@ -13,7 +13,7 @@ from service.core.errors import InvalidInput
 from service.core.limits import Limits
 from service.datasets.description import DatasetReading
 from service.datasets.grid import Grid, check_shape, damaged
-from service.datasets.unpack import opened_zip, reporting_damage
+from service.datasets.unpack import open_zip, reporting_damage
 
 _LABEL_NAMES = ("y", "label", "labels", "target")
 
@@ -31,7 +31,7 @@ class _Member:
 
 def read_arrays(content: pa.Buffer, left_out: list[str], limits: Limits) -> Grid:
     with (
-        opened_zip(content, limits) as archive,
+        open_zip(content, limits) as archive,
         reporting_damage(".npz", tokenize.TokenError, SyntaxError, TypeError),
     ):
         check_shape(0, len(archive.infolist()), limits)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from service.core.table import Column, ColumnType
-from service.datasets.decimal_mark import holds
+from service.datasets.decimal_mark import holds, is_text
 from service.datasets.levels import Levels, no_numbers
 from service.datasets.numerals import read_numbers
 from service.datasets.options import DecimalMark
@@ -34,18 +34,18 @@ class CellReader:
                 return Column(name, "number", numbers, declared=True), set()
             texts = pc.if_else(np.isnan(numbers), None, cells.cast(pa.string()))
             return CellReader([], ".").read(name, texts, declared or "number")
-        if declared != "category" and pa.types.is_string(cells.type):
+        if declared != "category" and is_text(cells.type):
             plain = self._plain_numbers(cells)
             if plain is not None:
                 return Column(name, "number", self._unmarked(plain), declared=bool(declared)), set()
         codes, levels = self._encode(cells)
         level_numbers, signs = read_numbers(levels, self._decimal)
-        is_text = np.isnan(level_numbers)
-        if len(levels) and is_text.all():
+        unread = np.isnan(level_numbers)
+        if len(levels) and unread.all():
             numbers = no_numbers(len(codes))
         else:
             numbers = self._unmarked(np.append(level_numbers, np.nan).take(codes))
-        if not is_text.any() and declared != "category":
+        if not unread.any() and declared != "category":
             return Column(name, "number", numbers, declared=bool(declared)), signs
         if len(self._missing_numbers):
             codes[np.append(np.isin(level_numbers, self._missing_numbers), False).take(codes)] = -1

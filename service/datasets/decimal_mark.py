@@ -16,7 +16,7 @@ _CELLS_JUDGED = 50
 
 def find_decimal_mark(columns: Texts, *, commas_likely: bool) -> DecimalMark:
     """Unless `commas_likely`, a file with no comma in a number uses the point."""
-    columns = {name: texts for name, cells in columns.items() if (texts := _texts_of(cells)) is not None}
+    columns = {name: cells for name, cells in columns.items() if is_text(cells.type)}
     with_comma = _numerals_with(",", columns)
     if not with_comma and not commas_likely:
         return "."
@@ -39,16 +39,14 @@ def find_decimal_mark(columns: Texts, *, commas_likely: bool) -> DecimalMark:
     return "."
 
 
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string())
+
+
 def holds(cells: pa.ChunkedArray, character: str) -> bool:
     """False only if no cell has the character. It looks at bytes, which is far quicker than at cells."""
     buffers = (chunk.buffers()[2] for chunk in cells.chunks)
     return any((np.frombuffer(data, np.uint8) == ord(character)).any() for data in buffers if data)
-
-
-def _texts_of(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    if pa.types.is_dictionary(cells.type):
-        cells = pa.chunked_array([chunk.dictionary for chunk in cells.chunks], cells.type.value_type)
-    return cells if cells.type in (pa.string(), pa.large_string()) else None
 
 
 def _numerals_with(mark: DecimalMark, columns: Texts) -> Texts:

@@ -16,11 +16,9 @@ from service.datasets.description import DatasetNote, DatasetReading
 class Grid:
     names: list[str]
     columns: list[pa.ChunkedArray]
-    """Text is still to be read as numbers or categories. A numeric type is the file's own word."""
+    """Text is still to be interpreted. A numeric or dictionary type is the file's own word."""
     reading: DatasetReading
     notes: list[DatasetNote] = field(default_factory=list)
-    categories: set[str] = field(default_factory=set)
-    """The columns that the file itself declares to be categories."""
     dropped: set[str] = field(default_factory=set)
     """The names under the option `drop` that the reader has left out already."""
 
@@ -60,4 +58,4 @@ def within_decompressed_limit(chunks: Iterable[bytes], limits: Limits) -> Iterat
 
 def damaged(kind: str) -> InvalidInput:
     """The libraries' own messages may quote the data, so they are not passed on."""
-    return InvalidInput(f"the file is not a readable {kind} file: it may be damaged, cut short or encrypted")
+    return InvalidInput(f"the file is not readable as {kind}: it may be damaged, cut short or encrypted")

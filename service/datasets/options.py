@@ -45,7 +45,7 @@ class ReadOptions(Model):
     """The decimal mark, which settles whether 1,234 and 1.234 are about one or about a thousand."""
     missing: list[str] = Field(list(MISSING), max_length=100)
     """The texts that stand for a missing value. An empty cell always does."""
-    sheet: str | None = None
+    sheet: Annotated[str, Field(max_length=200)] | None = None
     """The name of a workbook's sheet. The default is the largest visible one."""
     features: Annotated[int, Field(ge=1)] | None = None
     """The highest feature index of a LIBSVM file, for when its last features are zero in every row."""

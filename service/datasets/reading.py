@@ -4,6 +4,7 @@ import re
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import pyarrow as pa
@@ -149,7 +150,8 @@ def _declared_types(grid: Grid, options: ReadOptions) -> dict[str, ColumnType | 
     dropped = named([name for name in options.drop if name not in grid.dropped], "/drop")
     if len(dropped) == len(grid.names):
         raise InvalidInput("drop leaves no column", "/drop")
-    categories |= grid.categories
+    coded = (pa.types.is_dictionary(cells.type) for cells in grid.columns)
+    categories.update(compress(grid.names, coded))
     return {
         name: "number" if name in numbers else "category" if name in categories else None
         for name in grid.names

@@ -44,7 +44,7 @@ def decompress(content: pa.Buffer, limits: Limits, folder: Path) -> tuple[pa.Buf
         if re.match(magic, head(content, 16)):
             return spooled(_inflated(opener, pa.BufferReader(content), name, limits), folder), name
     if head(content, 4) == _ZIP:
-        with opened_zip(content, limits) as archive:
+        with open_zip(content, limits) as archive:
             if _zip_format(archive) is None:
                 return spooled(_inflated(archive.open, _only_file(archive), "zip", limits), folder), "zip"
     return content, None
@@ -56,7 +56,7 @@ def binary_format(content: pa.Buffer, limits: Limits) -> Format | None:
     if start.startswith(b"PAR1\x15") or (start.startswith(b"PAR1") and head(content[-4:], 4) == b"PAR1"):
         return "parquet"
     if start.startswith(_ZIP):
-        with opened_zip(content, limits) as archive:
+        with open_zip(content, limits) as archive:
             return _zip_format(archive)
     for magic, description in _UNSUPPORTED.items():
         if re.match(magic, start):
@@ -66,19 +66,14 @@ def binary_format(content: pa.Buffer, limits: Limits) -> Format | None:
     return None
 
 
-@contextmanager
-def opened_zip(content: pa.Buffer, limits: Limits) -> Iterator[zipfile.ZipFile]:
+def open_zip(content: pa.Buffer, limits: Limits) -> zipfile.ZipFile:
     """Python gives no more of a member than its stated size, so checking the stated sizes is enough."""
     with reporting_damage("zip"):
         archive = zipfile.ZipFile(pa.BufferReader(content))
-    with archive:
-        check_decompressed(sum(member.file_size for member in archive.infolist()), limits)
-        if any(
-            member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-            for member in archive.infolist()
-        ):
-            raise InvalidInput("the zip archive uses a compression method other than the usual deflate")
-        yield archive
+    check_decompressed(sum(member.file_size for member in archive.infolist()), limits)
+    if {member.compress_type for member in archive.infolist()} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise InvalidInput("the zip archive uses a compression method other than the usual deflate")
+    return archive
 
 
 @contextmanager

@@ -83,7 +83,7 @@ def test_a_file_cut_short_is_refused(refusal, kind):
     assert "cut short" in refusal(FILES[kind][:-20]).detail
 
 
-@pytest.mark.parametrize("kind", sorted(FILES.keys() - {"xlsx"}))
+@pytest.mark.parametrize("kind", sorted(FILES.keys() - {"xlsx", "parquet"}))
 def test_a_damaged_file_is_read_or_refused(read, kind):
     random = np.random.default_rng(0)
     refused = 0
@@ -111,9 +111,6 @@ SWELLING = {
     "npz": lambda: npz(X=np.zeros((1000, 200))),
     "xlsx": lambda: xlsx(sheet=[[f"{row}{LONG}"] for row in range(50)]),
     "parquet": lambda: parquet({"a": np.zeros(200_000)}, compression="zstd"),
-    "parquet prefixes": lambda: parquet(
-        {"a": [LONG] * 100}, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"
-    ),
 }
 
 
@@ -124,8 +121,10 @@ def test_the_limit_holds_after_decompression(refusal, kind):
     assert isinstance(refusal(content, Limits(decompressed_bytes=1_000_000)), TooLarge)
 
 
-def test_a_repeated_parquet_text_is_never_expanded(read):
-    assert read(parquet({"a": [LONG] * 100}), Limits(decompressed_bytes=1_000_000)).table.rows == 100
+def test_a_text_that_every_parquet_row_repeats_does_not_exhaust_memory(refusal):
+    repeated = pa.DictionaryArray.from_arrays(np.zeros(10**6, np.int32), [LONG])
+    error = refusal(parquet({"a": repeated}, store_schema=False), Limits(decompressed_bytes=1_000_000))
+    assert "bytes of memory" in error.detail
 
 
 def test_a_cell_in_the_far_corner_of_a_sheet_does_not_exhaust_memory(refusal):

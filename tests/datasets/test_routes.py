@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import os
 import resource
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -157,6 +158,24 @@ def test_others_are_answered_while_a_file_is_read(client, monkeypatch):
         assert client.get(URL).json()["total"] == 0
         may_finish.set()
         assert upload.result().status_code == 201
+
+
+def test_a_caller_who_hangs_up_stores_nothing(server):
+    before = server.get(URL).json()["total"]
+    with socket.create_connection((server.base_url.host, server.base_url.port)) as connection:
+        connection.sendall(
+            b"POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\n\r\n" + CSV
+        )
+    assert server.post(URL, params={"name": "whole"}, content=CSV).status_code == 201
+    assert server.get(URL).json()["total"] == before + 1
+
+
+def test_a_stated_length_past_the_limit_is_refused_before_the_body(server):
+    with socket.create_connection((server.base_url.host, server.base_url.port), timeout=10) as connection:
+        connection.sendall(
+            b"POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99000000000\r\n\r\n"
+        )
+        assert connection.recv(12) == b"HTTP/1.1 413"
 
 
 def test_openapi_offers_both_bodies(client):

@@ -1,9 +1,5 @@
-"""The program that `workbook` runs: xlsx on standard input, and a sheet's cells as Arrow text on output."""
+"""One sheet of a workbook, with every cell as text."""
 
-import json
-import os
-import resource
-import sys
 from typing import Any
 
 import fastexcel
@@ -11,26 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 
-def main(request: dict[str, Any]) -> None:
-    caps = {
-        resource.RLIMIT_DATA: request["memory"],
-        resource.RLIMIT_CPU: request["seconds"],
-        resource.RLIMIT_CORE: 0,
-    }
-    for kind, cap in caps.items():
-        hard = resource.getrlimit(kind)[1]
-        resource.setrlimit(kind, (cap if hard == resource.RLIM_INFINITY else min(cap, hard), hard))
-    book = fastexcel.read_excel(sys.stdin.buffer.read())
+def read(content: bytes, request: dict[str, Any]) -> tuple[pa.Table, dict[str, Any]]:
+    book = fastexcel.read_excel(content)
     sheet = _choose(book, request["sheet"])
     name, rows, width = (sheet.name, sheet.height, sheet.width) if sheet else (None, 0, 0)
     columns = []
     if sheet and 0 < width <= request["columns"] and rows * width <= request["cells"]:
         columns = _exact_texts(book, sheet, request["decimal_comma"])
     others = [other for other in book.sheet_names if other != name]
-    found = json.dumps({"sheet": name, "others": others, "rows": rows, "columns": width})
-    table = pa.table({str(index): cells for index, cells in enumerate(columns)}, metadata={"found": found})
-    with pa.ipc.new_stream(sys.stdout.buffer, table.schema) as writer:
-        writer.write_table(table)
+    table = pa.table({str(index): cells for index, cells in enumerate(columns)})
+    return table, {"sheet": name, "others": others, "rows": rows, "columns": width}
 
 
 def _load(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
@@ -60,10 +46,3 @@ def _exact_texts(
             padded = pc.replace_substring_regex(columns[index], r"^(-?\d+\.\d{3})$", r"\10")
             columns[index] = pc.if_else(booleans.is_valid(), padded, columns[index])
     return columns
-
-
-if __name__ == "__main__":
-    try:
-        main(json.loads(sys.argv[1]))
-    except MemoryError:
-        os.abort()  # as the reader itself does
