@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote, unquote
 
+import pyarrow as pa
 from filelock import FileLock
 
 from service.core.errors import Conflict, NotFound, StorageFull
@@ -69,6 +70,12 @@ class DatasetStore:
         with suppress(NotFound), self._locked(), self._opened(owner, dataset_id) as folder:
             os.utime(folder / _ENTRY)  # retention counts from the last upload
             return self.describe(owner, dataset_id)
+        try:
+            return self._add_new(owner, dataset_id, upload, options)
+        finally:
+            pa.default_memory_pool().release_unused()  # or the process keeps the size of its largest table
+
+    def _add_new(self, owner: str, dataset_id: str, upload: Upload, options: ReadOptions) -> Dataset:
         read = read_file(upload.content(), options, self._limits, self._scratch)
         columns = read.columns
         entry = DatasetEntry(
@@ -115,12 +122,13 @@ class DatasetStore:
 
     def delete_older_than(self, seconds: float) -> int:
         """Deletes the datasets last uploaded longer ago, but for pinned ones, and says how many."""
-        deleted = 0
+        deleted, cutoff = 0, time.time() - seconds
         for entry in list(self._root.glob(f"owners/*/*/{_ENTRY}")):
-            with suppress(FileNotFoundError), self._staging() as bin_folder, self._locked():
-                if entry.stat().st_mtime < time.time() - seconds and not self._jobs_using(entry.parent):
-                    entry.parent.rename(bin_folder)
-                    deleted += 1
+            if _older(entry, cutoff):
+                with self._staging() as bin_folder, self._locked():
+                    if _older(entry, cutoff) and not self._jobs_using(entry.parent):
+                        entry.parent.rename(bin_folder)
+                        deleted += 1
         return deleted
 
     def pin(self, owner: str, dataset_id: str, job_id: str) -> None:
@@ -175,9 +183,8 @@ class DatasetStore:
     def _sweep(self) -> None:
         """Removes what a killed process was writing or deleting."""
         for folder in self._scratch.iterdir():
-            with suppress(FileNotFoundError):
-                if folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                    shutil.rmtree(folder, ignore_errors=True)
+            if _older(folder, time.time() - _ABANDONED_SECONDS):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _owner_folder(self, owner: str) -> Path:
         return self._root / "owners" / _file_name(owner)
@@ -227,6 +234,13 @@ def _file_name(name: str) -> str:
 
 def _pin_name(folder: Path) -> str:
     return f"{folder.name}.{folder.parent.name}"
+
+
+def _older(path: Path, cutoff: float) -> bool:
+    try:
+        return path.stat().st_mtime < cutoff
+    except FileNotFoundError:
+        return False
 
 
 def _bytes_in(folder: Path) -> int:
