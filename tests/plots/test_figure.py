@@ -1,0 +1,77 @@
+import io
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from service.core.chart import Axis, Chart, Series
+from service.plots.figure import draw, figure_of
+
+
+def chart_of(*series, x=None, y=None, **rest):
+    return Chart(title="A title", x=x or Axis(label="n"), y=y or Axis(label="gap"), series=series, **rest)
+
+
+def texts_of(svg):
+    return [node.text for node in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def test_error_bars_reach_one_error_to_each_side():
+    (axes,) = figure_of([chart_of(Series(label="a", x=[1, 2], y=[10, 20], error=[1, 3]))]).axes
+    (bars,) = axes.collections
+    assert [bar.tolist() for bar in bars.get_segments()] == [[[1, 9], [1, 11]], [[2, 17], [2, 23]]]
+
+
+@pytest.mark.parametrize(
+    "label", ["$5 to $10", r"$\frac{$", "<script>alert(1)</script>", "_first", "a--b & 猫"]
+)
+def test_labels_stay_text(label):
+    bars = [Series(label=name, x=[0], y=[1], style="bars") for name in (label, "other")]
+    chart = chart_of(*bars, x=Axis(label="class", categories=[label]))
+    assert texts_of(draw([chart], "svg")).count(label) == 2  # on the axis and in the legend
+
+
+def test_control_characters_and_long_names_leave_a_valid_picture():
+    names = Axis(label="class", categories=["a\x00b\x1b", "x" * 10_000])
+    texts = texts_of(draw([chart_of(Series(label="a", x=[0, 1], y=[1, None], style="bars"), x=names)], "svg"))
+    assert "a b " in texts
+    assert max(map(len, texts)) < 40
+
+
+def test_a_logarithmic_axis_has_readable_numbers():
+    chart = chart_of(Series(label="a", x=[1, 2], y=[1e-3, 1e3]), y=Axis(label="gap", scale="log"))
+    assert {"10⁻³", "10³"} <= set(texts_of(draw([chart], "svg")))
+
+
+@pytest.mark.parametrize(("level", "shaded"), [(1, True), (50, False)])
+def test_the_vacuous_region_is_shaded_when_it_is_in_view(level, shaded):
+    (axes,) = figure_of([chart_of(Series(label="a", x=[1, 2], y=[0.5, 3]), vacuous_above=level)]).axes
+    assert [patch.get_y() for patch in axes.patches] == [level] * shaded
+
+
+def test_a_point_between_two_gaps_is_marked():
+    values = [1.0] * 50 + [None, 2.0, None]
+    (axes,) = figure_of([chart_of(Series(label="a", x=range(53), y=values))]).axes
+    assert [place for place, marked in enumerate(axes.lines[0].get_markevery()) if marked] == [51]
+
+
+def test_panels_share_a_figure_and_the_bytes_repeat():
+    chart = chart_of(Series(label="a", x=[1, 2], y=[1, 2]))
+    one, three = (Image.open(io.BytesIO(draw([chart] * count, "png"))) for count in (1, 3))
+    assert three.size == (2 * one.width, 2 * one.height)
+    assert draw([chart], "svg") == draw([chart], "svg")
+
+
+numbers = st.floats(allow_nan=False, allow_infinity=False)
+axes = st.builds(Axis, label=st.text(), scale=st.sampled_from(["linear", "log"]))
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.lists(st.tuples(numbers, st.none() | numbers), min_size=1, max_size=4), axes, axes, st.none() | numbers
+)
+def test_any_finite_numbers_can_be_drawn(points, x, y, level):
+    series = Series(label="a", x=[point[0] for point in points], y=[point[1] for point in points])
+    assert "A title" in texts_of(draw([chart_of(series, x=x, y=y, vacuous_above=level)], "svg"))
