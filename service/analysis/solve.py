@@ -1,5 +1,6 @@
 """Any bound solved for one input."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -49,7 +50,11 @@ def along(surface: Surface, name: str, domain: Domain, target: float, hint: Any 
 
     hints = [hint] if isinstance(hint, float | int) and domain.low <= hint <= domain.high else []
     curve(np.array([domain.low]))  # shows whether the surface takes arrays
-    return reach(curve, domain, target, _LOOPING_WIDTH if surface.loops else _WIDTH, hints)
+    if not surface.loops:
+        return reach(curve, domain, target, _WIDTH, hints)
+    if name.endswith("steps"):
+        domain = replace(domain, high=surface.skips_above)
+    return reach(curve, domain, target, _LOOPING_WIDTH, hints)
 
 
 def solve(bound: type[Bound], request: SolveRequest) -> Solution:
@@ -73,7 +78,7 @@ def solve(bound: type[Bound], request: SolveRequest) -> Solution:
     )
     solution, inwards = (found.highest, -1) if highest else (found.lowest, 1)
     limited_by: Any = "condition" if found.stops_at_condition[highest] else "target"
-    if solution in (domain.low, domain.high):
+    if solution in (domain.low, domain.high) or (surface.loops and solution == LISTED_STEPS):
         limited_by = "range"
     number = int if domain.whole else float
     for doublings in range(40):  # one point can round otherwise than an array, in the last digit

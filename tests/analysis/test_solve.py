@@ -21,8 +21,8 @@ def solved(client, bound_id, inputs, name, target, **more):
 
 
 def test_least_n_and_least_delta_by_hand(client):
-    found = solved(client, "second-moment-gap", GAP, "n", 0.065)
-    assert found["solution"] == math.ceil(1 / (0.09**2 / 19 - 0.02**2))
+    found = solved(client, "second-moment-gap", GAP, "n", 0.066)
+    assert found["solution"] == math.ceil(1 / (0.092**2 / 19 - 0.02**2))
     assert (found["limited_by"], found["answer"]["value"]) == ("target", found["value"])
     assert solved(client, "second-moment-gap", GAP, "delta", 0.12)["solution"] == approx(1 / 81, rel=1e-9)
 

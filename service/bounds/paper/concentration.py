@@ -49,7 +49,7 @@ class VectorDeviation(BoundedDifferences):
     source = paper("Lemma A.2")
     bounds = "the mean norm of Y - E Y"
     latex = r"\mathbb E\|Y-\mathbb EY\|\le\sqrt{\sum_i\beta_i^2}"
-    example = {"beta": [1, 2, 2]}
+    example = {"n": 100, "beta": 0.03}
 
     def terms(self) -> Terms:
         return {"moment": self.length}
