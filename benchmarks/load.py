@@ -1,0 +1,97 @@
+"""A load generator that costs far less than a request does, and the plain FastAPI app to compare with."""
+
+import json
+import math
+import re
+import selectors
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from fastapi import FastAPI
+from pydantic import BaseModel, Field
+
+from tests.support.live import ROOT, free_port, wait_until
+
+_LENGTH = re.compile(rb"content-length: (\d+)")
+
+plain = FastAPI()
+
+
+class Gap(BaseModel):
+    n: int = Field(ge=1)
+    delta: float = Field(gt=0, lt=1)
+    loss_bound: float = Field(gt=0)
+    beta_mean: float = Field(ge=0)
+
+
+@plain.post("/empty")
+async def empty() -> dict[str, float]:
+    return {}
+
+
+@plain.post("/gap")
+def gap(body: Gap) -> dict[str, float]:
+    spread = math.hypot(body.beta_mean, body.loss_bound / math.sqrt(body.n)) / 2
+    return {"value": body.beta_mean + spread * math.sqrt((1 - body.delta) / body.delta)}
+
+
+@contextmanager
+def plain_server() -> Iterator[int]:
+    """The port of `plain`, under the same uvicorn as the service."""
+    port = free_port()
+    command = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        "benchmarks.load:plain",
+        "--port",
+        str(port),
+        "--log-level",
+        "warning",
+    ]
+
+    def listens() -> bool:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+        return False
+
+    with subprocess.Popen(command, cwd=ROOT) as process:
+        try:
+            wait_until(listens)
+            yield port
+        finally:
+            process.terminate()
+
+
+def requests_per_second(
+    port: int, path: str, body: object, seconds: float = 1.0, connections: int = 16
+) -> float:
+    """Each connection sends its next request when the last is answered."""
+    content = json.dumps(body).encode()
+    head = f"POST {path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\ncontent-length: {len(content)}"
+    request, answered = head.encode() + b"\r\n\r\n" + content, 0
+    with ExitStack() as stack:
+        ready = stack.enter_context(selectors.DefaultSelector())
+        for _ in range(connections):
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
+            ready.register(connection, selectors.EVENT_READ, bytearray())
+            connection.sendall(request)
+        start = time.perf_counter()
+        while ready.get_map():
+            for key, _ in ready.select():
+                key.data.extend(key.fileobj.recv(2**18))
+                end = key.data.find(b"\r\n\r\n")
+                if end < 0 or len(key.data) < end + 4 + int(_LENGTH.search(key.data)[1]):
+                    continue
+                assert key.data.startswith(b"HTTP/1.1 200"), key.data[:500]
+                key.data.clear()
+                answered += 1
+                if time.perf_counter() - start < seconds:
+                    key.fileobj.sendall(request)
+                else:
+                    ready.unregister(key.fileobj)
+        return answered / (time.perf_counter() - start)
