@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from service.bounds.paper.sgd_problems import nonsmooth_pointwise, nonsmooth_uniform
 from service.core.chart import Axis, Chart, Series
 from service.core.conditions import require_at_most
 from service.core.errors import InvalidInput, LimitExceeded
@@ -169,11 +170,10 @@ class IndexCounts(Job[IndexCountsOutcome]):
         else:
             counts = draws.draw_counts(sampler, steps, repeats, rng, pulse).astype(np.float64)
         largest = counts.max(axis=1) / sampler.batch_size
-        squares = np.vecdot(counts, counts) / sampler.batch_size**2
+        rms = np.sqrt(np.vecdot(counts, counts) / n) / sampler.batch_size
         if self.case == "nonsmooth":
-            pointwise = np.sqrt(steps + 4 * (steps + 1) ** 1.5 / (3 * n) + 2 * (steps + squares) / n)
-            return np.column_stack([math.sqrt(steps) + 2 * largest, pointwise])
-        return np.column_stack([largest, np.sqrt(squares / n)])
+            return np.column_stack([nonsmooth_uniform(steps, largest), nonsmooth_pointwise(n, steps, rms)])
+        return np.column_stack([largest, rms])
 
     @property
     def _strong_convexity(self) -> float:

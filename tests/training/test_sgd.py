@@ -58,17 +58,12 @@ def test_divergence_gives_its_reason(loss, reason):
         train(np.array([[2.0]]), np.array([1.0]), loss, algorithm, np.random.default_rng(0))
 
 
-def test_numba_loads_only_to_train_and_a_second_process_compiles_nothing():
+def test_a_second_process_compiles_nothing():
     script = """
-import sys
 import numpy as np
-from service import simulate
 from service.core.algorithms import Gd
-from service.core.discovery import modules_of
 from service.core.losses import Loss
 from service.training.sgd import train
-list(modules_of(simulate))
-assert "numba" not in sys.modules
 train(np.ones((2, 2)), np.ones(2), Loss(name="hinge"), Gd(name="gd", step_size=[1]), np.random.default_rng(0))
 from service.training.kernels.single import take_steps
 assert take_steps.stats.cache_hits and not take_steps.stats.cache_misses

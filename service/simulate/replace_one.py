@@ -1,0 +1,204 @@
+"""Trains on a sample and on each of its n neighbours, and measures how far the model moves."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from service.core.algorithms import Algorithm, Descent, Erm, Sgd
+from service.core.conditions import require
+from service.core.errors import LimitExceeded
+from service.core.job import Cost, Workspace
+from service.core.samplers import Indices
+from service.simulate import theory
+from service.simulate.chunks import Split
+from service.simulate.data import EncodedTable, Source, source_of, stated_size
+from service.simulate.experiment import (
+    DATA_STREAM,
+    DEFAULT_SAMPLE_SIZE,
+    RUN_STREAM,
+    Checkpoints,
+    Experiment,
+    Meter,
+    check_algorithm,
+    even_stops,
+)
+from service.simulate.moments import Moments
+from service.simulate.population import minimising_seconds
+from service.simulate.replace_one_outcome import ModelStabilityAt, ReplacedExample, ReplaceOneOutcome
+from service.training.erm import minimise
+from service.training.neighbours import Comparison, Neighbours, by_first_draw, compare, comparing_seconds
+from service.training.rule import Floats
+from service.training.sgd import training_seconds
+
+MOST_EXAMPLES = 250_000  # each is a row of the result
+_INFLUENTIAL = 10
+_DEALT = 32  # neighbours that start at about the same step stay together, so that they fill a tile
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class _Plan:
+    source: Source
+    n: int
+    split: Split
+
+
+class ReplaceOne(Experiment[ReplaceOneOutcome]):
+    """Trains on a sample and on all n samples that replace one of its examples, with the same indices.
+
+    Synthetic replacements are fresh examples. A table's rows are shuffled: the first n are the sample,
+    and the others replace them in turn.
+    """
+
+    outcome_type = ReplaceOneOutcome
+    example = {
+        "kind": "replace-one",
+        "data": {"synthetic": {"n": 2000, "features": 20}},
+        "loss": {"name": "logistic"},
+        "algorithm": {"name": "sgd", "steps": 10000, "step_size": 0.1},
+        "seed": 0,
+    }
+
+    kind: Literal["replace-one"]
+    algorithm: Algorithm = Sgd(name="sgd", steps=2000, step_size=0.1)
+    checkpoints: Checkpoints = 20
+    """How many evenly spaced steps `over_time` reports."""
+
+    def cost(self, workspace: Workspace) -> Cost:
+        return self._plan(workspace).split.cost
+
+    def run_chunk(self, index: int, workspace: Workspace) -> Any:
+        plan, meter = self._plan(workspace), Meter(workspace, share=1.0)
+        examples = plan.source.build(self.generator(DATA_STREAM))
+        neighbours = Neighbours(examples.features, examples.labels, *self._rows(plan))
+        if isinstance(self.algorithm, Erm):
+            chosen = np.arange(index, plan.n, plan.split.chunks)
+            found, error = self._minimisers(neighbours, chosen, meter)
+        else:
+            drawn = by_first_draw(self.algorithm, plan.n, np.random.default_rng(self.seed), meter)
+            chosen = drawn[np.arange(len(drawn)) // _DEALT % plan.split.chunks == index]
+            stops = even_stops(self.algorithm, self.checkpoints)
+            rng = np.random.default_rng(self.seed)
+            found, error = compare(neighbours, chosen, self.loss, self.algorithm, rng, stops, meter), 0.0
+        rows = neighbours.sample[chosen]
+        features, labels = neighbours.features[rows], neighbours.labels[rows]
+        before, after = np.vecdot(features, found.base), np.vecdot(features, found.outputs)
+        slope_change = np.abs(self.loss.slope(after, labels) - self.loss.slope(before, labels))
+        squares = found.distances**2
+        return {
+            "examples": chosen.tolist(),
+            "changes": [
+                found.distances[-1].tolist(),
+                (self.loss.value(after, labels) - self.loss.value(before, labels)).tolist(),
+                (slope_change * np.sqrt(np.vecdot(features, features))).tolist(),
+            ],
+            "powers": [power.sum(axis=1).tolist() for power in (found.distances, squares, squares**2)],
+            "error": error,
+        }
+
+    def merge(self, chunks: Iterable[Any], workspace: Workspace) -> ReplaceOneOutcome:
+        plan = self._plan(workspace)
+        n, summary = plan.n, plan.source.summary
+        changes, powers, error = np.zeros((3, n)), np.zeros((3, 1)), 0.0
+        for chunk in chunks:
+            changes[:, chunk["examples"]] = chunk["changes"]
+            powers, error = powers + chunk["powers"], max(error, chunk["error"])
+        setting = theory.Setting(n, self.loss, summary)
+        bounds = theory.example_bounds(setting, self.algorithm, self.seed)
+        columns: dict[str, Any] = {"index": np.arange(n), "dataset_row": None}
+        if isinstance(plan.source, EncodedTable):
+            columns["dataset_row"] = plan.source.table_rows[self._rows(plan)[0]]
+        for at, name in enumerate(("distance", "loss_change", "gradient_change")):
+            columns |= {name: changes[at], f"{name}_bound": None if bounds.each is None else bounds.each[at]}
+        cells = ([None] * n if column is None else column.tolist() for column in columns.values())
+        rows = [ReplacedExample(**dict(zip(columns, row, strict=True))) for row in zip(*cells, strict=True)]
+        over_time = self._over_time(setting, powers / n, workspace)
+        gap = Moments.of(changes[1])
+        violations = None
+        if bounds.each is not None:
+            violations = np.count_nonzero(changes[0] > bounds.each[0] * (1 + _ROUNDING) + error)
+        return ReplaceOneOutcome(
+            n=n,
+            data=summary,
+            bound_id=bounds.id,
+            no_bound_reason=bounds.reason,
+            violations=violations,
+            on_average=over_time[-1],
+            expected_gap=gap.mean,
+            expected_gap_standard_error=gap.standard_error,
+            most_influential=[rows[at] for at in np.argsort(-changes[0], kind="stable")[:_INFLUENTIAL]],
+            over_time=over_time if isinstance(self.algorithm, Descent) else [],
+            rows=rows,
+        )
+
+    def _plan(self, workspace: Workspace) -> _Plan:
+        stated = stated_size(self.data)
+        n = stated or DEFAULT_SAMPLE_SIZE
+        source = source_of(self.data, self.loss, workspace, synthetic_rows=2 * n)
+        rows, width = source.summary.rows, source.summary.features
+        is_table = isinstance(source, EncodedTable)
+        if is_table:
+            n = stated or rows - max(1, rows // 10)
+            require(
+                n < rows, "data/n", "n = {n} leaves none of the {rows} rows as replacements", n=n, rows=rows
+            )
+        if n > MOST_EXAMPLES:
+            pointer = "/data/n" if is_table else "/data/synthetic/n"
+            raise LimitExceeded(f"n = {n} exceeds the limit of {MOST_EXAMPLES} for replace-one", pointer)
+        check_algorithm(self.algorithm, self.loss, n)
+        if isinstance(self.algorithm, Erm):
+            return _Plan(source, n, Split(n, n * minimising_seconds(self.loss, n, width) / 2, source.seconds))
+        draws = self.algorithm.schedule.steps * self.algorithm.sampler(n).batch_size
+        seconds = comparing_seconds(self.loss, self.algorithm, n, width) + 1e-5 * n
+        setup = source.seconds + training_seconds(self.algorithm, n, width)
+        return _Plan(source, n, Split(math.ceil(min(n, draws) / _DEALT), seconds, setup))
+
+    def _rows(self, plan: _Plan) -> tuple[Indices, Indices]:
+        """The rows of the sample, and of each example's replacement."""
+        order = np.arange(plan.source.summary.rows)
+        if isinstance(plan.source, EncodedTable):
+            self.generator(RUN_STREAM).shuffle(order)
+        return order[: plan.n], np.resize(order[plan.n :], plan.n)
+
+    def _minimisers(self, neighbours: Neighbours, chosen: Indices, meter: Meter) -> tuple[Comparison, float]:
+        """The comparison, and a bound on the error of its distances."""
+        features, labels = neighbours.features[neighbours.sample], neighbours.labels[neighbours.sample]
+        base = minimise(self.loss, features, labels, pulse=meter.pulse)
+        outputs, error = np.empty((len(chosen), features.shape[1])), 0.0
+        for at in meter.pieces(range(len(chosen))):
+            example = chosen[at]
+            new, old = neighbours.replacements[example], neighbours.sample[example]
+            features[example], labels[example] = neighbours.features[new], neighbours.labels[new]
+            found = minimise(self.loss, features, labels, start=base.weights, pulse=meter.pulse)
+            features[example], labels[example] = neighbours.features[old], neighbours.labels[old]
+            outputs[at], error = found.weights, max(error, found.distance)
+        distances = np.linalg.norm(outputs - base.weights, axis=1)
+        return Comparison(base.weights, outputs, distances[None]), error + base.distance
+
+    def _over_time(
+        self, setting: theory.Setting, means: Floats, workspace: Workspace
+    ) -> list[ModelStabilityAt]:
+        """From the means over examples of the distance's first, second and fourth powers."""
+        algorithm = self.algorithm
+        stops = [None] if isinstance(algorithm, Erm) else even_stops(algorithm, self.checkpoints)
+        found = []
+        for step, (first, second, fourth) in zip(stops, means.T.tolist(), strict=True):
+            workspace.advance(1.0)
+            each = theory.example_bounds(setting, theory.stopped(algorithm, step), self.seed).each
+            variances = (max(second - first**2, 0.0), max(fourth - second**2, 0.0))
+            errors = [math.sqrt(variance / (setting.n - 1)) for variance in variances]
+            found.append(
+                ModelStabilityAt(
+                    step=step,
+                    mean_distance=first,
+                    mean_distance_standard_error=errors[0],
+                    mean_distance_bound=None if each is None else each[0].mean(),
+                    rms_distance=math.sqrt(second),
+                    rms_distance_standard_error=second and errors[1] / (2 * math.sqrt(second)),
+                    rms_distance_bound=None if each is None else math.sqrt(np.mean(each[0] ** 2)),
+                )
+            )
+        return found

@@ -1,0 +1,103 @@
+"""What a `replace-one` job finds."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from service.core.chart import Axis, Chart
+from service.core.job import Cell, Outcome
+from service.core.model import Model
+from service.simulate.charts import positive, series
+from service.simulate.data import DataSummary
+
+_PLOTTED_EXAMPLES = 1000
+
+
+class ReplacedExample(Model):
+    """What changes when one example is replaced. A bound is null when no theorem covers the run."""
+
+    index: int
+    dataset_row: int | None
+    """The example's row in the uploaded table, from 0."""
+    distance: float
+    """Between the two trained models."""
+    distance_bound: float | None
+    loss_change: float
+    """The example's loss when it was replaced, less its loss when it was trained on."""
+    loss_change_bound: float | None
+    """On the size of the change."""
+    gradient_change: float
+    """The norm of the change in the example's gradient."""
+    gradient_change_bound: float | None
+
+
+class ModelStabilityAt(Model):
+    """The on-average model stability. Standard errors treat the examples as independent."""
+
+    step: int | None
+    """Null for the minimiser."""
+    mean_distance: float
+    mean_distance_standard_error: float
+    mean_distance_bound: float | None
+    rms_distance: float
+    rms_distance_standard_error: float
+    rms_distance_bound: float | None
+
+
+class _Rank(Model):
+    rank: int
+    distance: float
+    distance_bound: float | None
+
+
+class ReplaceOneOutcome(Outcome):
+    """Measurements on one sample, which are not guarantees, beside bounds that hold for every sample."""
+
+    guarantee: Literal["estimate"] = "estimate"
+    n: int
+    data: DataSummary
+    bound_id: str | None
+    """The result behind the bounds. With the job's seed as its own, it sees the same indices."""
+    no_bound_reason: str | None
+    violations: int | None
+    """The examples whose distance exceeds its bound by more than the numerical error."""
+    on_average: ModelStabilityAt
+    expected_gap: float
+    """The mean loss change, whose expectation is that of test loss minus training loss."""
+    expected_gap_standard_error: float
+    most_influential: list[ReplacedExample]
+    """Those that move the model furthest."""
+    over_time: list[ModelStabilityAt]
+    rows: list[ReplacedExample]
+
+    def records(self) -> Sequence[dict[str, Cell]]:
+        return [dict(vars(row)) for row in self.rows]
+
+    def charts(self) -> Sequence[Chart]:
+        ranked = list(enumerate(sorted(self.rows, key=lambda row: -row.distance), start=1))
+        shown = [
+            _Rank(rank=rank, distance=row.distance, distance_bound=row.distance_bound)
+            for rank, row in ranked[:: -(-len(ranked) // _PLOTTED_EXAMPLES)]
+        ]
+        by_example = Chart(
+            title="How far replacing each example moves the model",
+            x=Axis(label="Examples, by falling distance"),
+            y=Axis(label="Model distance", scale="log" if shown[0].distance > 0 else "linear"),
+            series=positive(
+                series("Measured", shown, "rank", "distance")
+                + series("Bound for that example", shown, "rank", "distance_bound", "points")
+            ),
+        )
+        if len(self.over_time) < 2:
+            return [by_example]
+        over_time = Chart(
+            title="On-average model stability during training",
+            x=Axis(label="Step"),
+            y=by_example.y,
+            series=positive(
+                series("Mean, measured", self.over_time, "step", "mean_distance")
+                + series("Mean, bound", self.over_time, "step", "mean_distance_bound", "dashed")
+                + series("Root mean square, measured", self.over_time, "step", "rms_distance")
+                + series("Root mean square, bound", self.over_time, "step", "rms_distance_bound", "dashed")
+            ),
+        )
+        return [by_example, over_time]
