@@ -135,6 +135,8 @@ class EncodedTable:
         table = workspace.table(data.dataset)
         target, self._inputs = data.columns(table)
         self.table_rows, self._labels = _labelled(data, target, loss)
+        if not loss.family.convex:  # its constants hold for |y| <= 1
+            self._labels = self._labels / np.abs(self._labels).max(initial=1.0)
         count = len(self.table_rows)
         require(count >= 3, "data/target", "only {count} rows have a label, and 3 are needed", count=count)
         seen = np.sort(
@@ -203,6 +205,10 @@ def source_of(data: Data, loss: Loss, workspace: Workspace, synthetic_rows: int 
 
 def stated_size(data: Data) -> int | None:
     return data.n if isinstance(data, SampledTable) else data.synthetic.n
+
+
+def size_pointer(data: Data) -> str:
+    return "/data/n" if isinstance(data, SampledTable) else "/data/synthetic/n"
 
 
 def require_room(pointer: str, count: int, things: str, width: int) -> None:

@@ -1,25 +1,33 @@
 """What the simulations that train have in common."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Generic
 
 import numpy as np
 
 from service.core.algorithms import Algorithm, Descent, Erm
-from service.core.conditions import require
-from service.core.errors import InvalidInput
+from service.core.conditions import require, require_at_most
+from service.core.errors import blaming
 from service.core.job import Job, OutcomeT, Workspace
 from service.core.limits import LIST_LENGTH
 from service.core.losses import Loss
 from service.core.model import Whole
-from service.simulate.data import Data, SampledTable, SyntheticData
+from service.simulate.data import (
+    Data,
+    SampledTable,
+    Source,
+    SyntheticData,
+    require_room,
+    size_pointer,
+    source_of,
+    stated_size,
+)
+from service.training.warm_up import load_kernels
 
 Checkpoints = Annotated[int, Whole(1, 200)]
-Repeats = Annotated[int, Whole(2)]
 
-DEFAULT_SAMPLE_SIZE = 1000
+_DEFAULT_SAMPLE_SIZE = 1000
 DATA_STREAM, RUN_STREAM = 0, 1
 
 
@@ -27,9 +35,24 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
     data: Data = SyntheticData()
     loss: Loss = Loss(name="logistic")
 
+    @classmethod
+    def warm_up(cls) -> None:
+        load_kernels()
+
     @property
     def datasets(self) -> Sequence[str]:
-        return (self.data.dataset,) if isinstance(self.data, SampledTable) else ()
+        return datasets_of(self.data)
+
+    @property
+    def n(self) -> int:
+        return stated_size(self.data) or _DEFAULT_SAMPLE_SIZE
+
+    def checked_source(self, algorithm: Algorithm, workspace: Workspace) -> Source:
+        """The population, once the request is known to be one that can run."""
+        check_training(algorithm, self.loss, self.n)
+        source = source_of(self.data, self.loss, workspace)
+        require_room(size_pointer(self.data), self.n, "examples", source.summary.features)
+        return source
 
 
 @dataclass
@@ -39,6 +62,7 @@ class Meter:
     workspace: Workspace
     start: float = 0.0
     share: float = 0.0
+    reached: float = 0.0
 
     def pieces(self, pieces: range) -> Iterator[int]:
         self.share = 1 / len(pieces)
@@ -48,32 +72,38 @@ class Meter:
             yield piece
 
     def __call__(self, fraction: float) -> None:
-        self.workspace.advance(min(1.0, self.start + fraction * self.share))
+        self.reached = max(self.reached, min(1.0, self.start + fraction * self.share))
+        self.workspace.advance(self.reached)
 
     def pulse(self) -> None:
         self(0.0)
 
 
-@contextmanager
-def blaming(parent: str) -> Iterator[None]:
-    """Places the fields that a refusal names under this part of the request."""
-    try:
-        yield
-    except InvalidInput as error:
-        error.pointer = parent + (error.pointer or "")
-        raise
+def datasets_of(data: Data | None) -> Sequence[str]:
+    return (data.dataset,) if isinstance(data, SampledTable) else ()
 
 
-def check_algorithm(algorithm: Algorithm, loss: Loss, n: int) -> None:
+def check_loss(loss: Loss) -> None:
+    _require_moderate("loss/ridge", loss.ridge or 1.0)
+    _require_moderate("loss/knee", loss.shape)
+
+
+def check_training(algorithm: Algorithm, loss: Loss, n: int) -> None:
+    check_loss(loss)
     if isinstance(algorithm, Erm):
         require(loss.family.convex, "loss/name", f"erm needs a convex loss, and {loss.name} is not")
         require(loss.ridge > 0, "loss/ridge", "erm needs a ridge above 0")
         return
     with blaming("/algorithm"):
-        size = algorithm.sampler(n).batch_size
-        require(size <= LIST_LENGTH, "batch_size", "batch_size exceeds the limit of {most}", most=LIST_LENGTH)
-        smallest = algorithm.schedule.sizes(0, 1)[0]
-        require(smallest >= 1e-100, "step_size", "the first step size {size} is below 1e-100", size=smallest)
+        require_at_most("batch_size", algorithm.sampler(n).batch_size, "the limit", LIST_LENGTH)
+        _require_moderate("step_size", algorithm.schedule.sizes(0, 1)[0], algorithm.schedule.largest)
+        _require_moderate("projection_radius", algorithm.projection_radius or 1.0)
+
+
+def _require_moderate(field: str, *values: float) -> None:
+    """Beyond this range, squares and products of the settings overflow."""
+    for value in values:
+        require(1e-18 <= value <= 1e18, field, "{value} is outside the range from 1e-18 to 1e18", value=value)
 
 
 def even_stops(algorithm: Descent, count: int) -> list[int]:

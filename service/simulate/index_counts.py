@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from service.bounds.paper.sgd_problems import nonsmooth_pointwise, nonsmooth_uniform
-from service.core.chart import Axis, Chart, Series
+from service.core.chart import Axis, Chart
 from service.core.conditions import require_at_most
 from service.core.errors import InvalidInput, LimitExceeded
 from service.core.job import Cell, Cost, Job, Outcome, Workspace
@@ -18,6 +18,7 @@ from service.core.model import LARGEST_INTEGER, Count, Model, NonNegative, Posit
 from service.core.samplers import Sampler, Sampling
 from service.core.schedules import Schedule, StepSize
 from service.simulate import draws
+from service.simulate.charts import series
 from service.simulate.chunks import Split
 from service.simulate.moments import Moments
 
@@ -64,17 +65,8 @@ class IndexCountsOutcome(Outcome):
         return [row.model_dump() for row in self.rows]
 
     def charts(self) -> Sequence[Chart]:
-        rows = sorted(self.rows, key=lambda row: row.n)
-        series = [
-            Series(
-                label=label,
-                x=[row.n for row in rows],
-                y=[getattr(row, name) for row in rows],
-                error=[getattr(row, f"{name}_standard_error") for row in rows],
-            )
-            for name, label in (("beta_uniform", "Uniform"), ("beta_pointwise", "Pointwise"))
-        ]
-        scale: Literal["log", "linear"] = "log" if rows[-1].n >= 100 * rows[0].n else "linear"
+        rows = [vars(row) for row in sorted(self.rows, key=lambda row: row.n)]
+        scale: Literal["log", "linear"] = "log" if rows[-1]["n"] >= 100 * rows[0]["n"] else "linear"
         return [
             Chart(
                 title=_CASES[self.case][0],
@@ -82,7 +74,8 @@ class IndexCountsOutcome(Outcome):
                 y=Axis(
                     label=f"Stability β / ({self.unit})", scale="linear" if self.case == "smooth" else scale
                 ),
-                series=series,
+                series=series("Uniform", rows, "n", "beta_uniform")
+                + series("Pointwise", rows, "n", "beta_pointwise"),
             )
         ]
 
@@ -138,25 +131,23 @@ class IndexCounts(Job[IndexCountsOutcome]):
             for done in range(0, repeats, block):
                 reached = float(shares[row] + (shares[row + 1] - shares[row]) * done / repeats)
                 pulse()
-                parts.append(self._stabilities(n, min(block, repeats - done), rng, pulse))
-            rows.append(Moments.of(np.concatenate(parts)).to_json())
-        return rows
+                parts.append(Moments.of(self._stabilities(n, min(block, repeats - done), rng, pulse)))
+            rows.append(Moments.total(parts))
+        return Moments.stacked(rows).to_json()
 
     def merge(self, chunks: Iterable[Any], workspace: Workspace) -> IndexCountsOutcome:
-        rows = []
-        for n, parts in zip(self.n, zip(*chunks, strict=True), strict=True):
-            total = Moments.total(map(Moments.from_json, parts))
-            errors = total.standard_error
-            rows.append(
-                IndexCountsRow(
-                    n=n,
-                    steps=self._steps(n),
-                    beta_uniform=total.mean[0],
-                    beta_uniform_standard_error=errors[0],
-                    beta_pointwise=total.mean[1],
-                    beta_pointwise_standard_error=errors[1],
-                )
+        total = Moments.total(map(Moments.from_json, chunks))
+        rows = [
+            IndexCountsRow(
+                n=n,
+                steps=self._steps(n),
+                beta_uniform=means[0],
+                beta_uniform_standard_error=errors[0],
+                beta_pointwise=means[1],
+                beta_pointwise_standard_error=errors[1],
             )
+            for n, means, errors in zip(self.n, total.mean, total.standard_error, strict=True)
+        ]
         return IndexCountsOutcome(case=self.case, unit=_CASES[self.case][1], rows=rows)
 
     def _stabilities(

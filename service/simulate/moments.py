@@ -1,6 +1,6 @@
 """Means and their standard errors, in a form that chunks can send and a merge can add up."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -27,6 +27,13 @@ class Moments:
     @staticmethod
     def total(parts: Iterable["Moments"]) -> "Moments":
         return reduce(Moments.__add__, parts)
+
+    @staticmethod
+    def stacked(lines: Sequence["Moments"]) -> "Moments":
+        """Side by side, for lines with the same count."""
+        return Moments(
+            lines[0].count, np.array([x.mean for x in lines]), np.array([x.squares for x in lines])
+        )
 
     @staticmethod
     def from_json(sent: list[Any]) -> "Moments":

@@ -34,6 +34,9 @@ class Reference(Model):
 class Best:
     weights: Floats
     reference: Reference
+    unpenalised_risk: float
+    gradient: Floats
+    """Of the unpenalised risk."""
 
 
 class Population:
@@ -56,15 +59,25 @@ class Population:
     def penalty(self, models: Floats) -> Floats:
         return np.asarray(self.loss.ridge / 2 * np.vecdot(models, models))
 
+    def true_risks(self, models: Floats) -> Floats:
+        """With the penalty."""
+        return self.risks.of_many(models)[0] + self.penalty(models)
+
     def best(self, radius: float | None = None) -> Best:
         """Within the ball of this radius, if there is one."""
         ridge = self.loss.ridge or _least_ridge(self.loss, self.summary)
         weights = self._minimiser(ridge, np.zeros(self.summary.features))
         if radius is not None and np.linalg.norm(weights) > radius:
             ridge, weights = self._on_sphere(radius, ridge, weights)
-        risk = self.risks.of_many(weights[None])[0][0] + self.penalty(weights)
-        norm = np.linalg.norm(weights)
-        return Best(weights, Reference(risk=risk, norm=norm, added_ridge=ridge - self.loss.ridge))
+        risk, gradient = self._true_risk(weights)
+        norm = min(float(np.linalg.norm(weights)), radius or np.inf)
+        reference = Reference(
+            risk=risk + self.penalty(weights), norm=norm, added_ridge=ridge - self.loss.ridge
+        )
+        return Best(weights, reference, risk, gradient)
+
+    def _true_risk(self, weights: Floats) -> tuple[float, Floats]:
+        return self.risks.of_one(weights, np.arange(len(self.labels)))
 
     def _on_sphere(self, radius: float, low: float, weights: Floats) -> tuple[float, Floats]:
         """A constrained minimiser is the free one under the ridge that brings its norm down to the radius."""
@@ -78,7 +91,7 @@ class Population:
 
     def _minimiser(self, ridge: float, start: Floats) -> Floats:
         if not self.loss.family.convex:
-            return _local_minimiser(lambda w: self.risks.of_one(w, np.arange(len(self.labels))), ridge, start)
+            return _local_minimiser(self._true_risk, ridge, start)
         ridged = self.loss.model_copy(update={"ridge": ridge})
         tolerance = 1e-7 if self.loss.ridge else 1e-3 / self.summary.feature_norm
         return minimise(
@@ -114,7 +127,6 @@ def fitting_seconds(algorithm: Algorithm, loss: Loss, n: int, width: int) -> flo
     return sgd.training_seconds(algorithm, n, width)
 
 
-def best_seconds(loss: Loss, summary: DataSummary, radius: float | None = None) -> float:
-    return minimising_seconds(loss, summary.rows, summary.features) * (
-        2 if radius is None else _BISECTIONS / 2
-    )
+def best_seconds(loss: Loss, summary: DataSummary, algorithm: Algorithm | None = None) -> float:
+    solves = _BISECTIONS / 2 if getattr(algorithm, "projection_radius", None) else 2
+    return solves * minimising_seconds(loss, summary.rows, summary.features)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,22 +12,21 @@ from service.core.conditions import require
 from service.core.errors import LimitExceeded
 from service.core.job import Cost, Workspace
 from service.core.samplers import Indices
-from service.simulate import theory
 from service.simulate.chunks import Split
-from service.simulate.data import EncodedTable, Source, source_of, stated_size
+from service.simulate.data import EncodedTable, Source, size_pointer, source_of, stated_size
 from service.simulate.experiment import (
     DATA_STREAM,
-    DEFAULT_SAMPLE_SIZE,
     RUN_STREAM,
     Checkpoints,
     Experiment,
     Meter,
-    check_algorithm,
+    check_training,
     even_stops,
 )
 from service.simulate.moments import Moments
 from service.simulate.population import minimising_seconds
-from service.simulate.replace_one_outcome import ModelStabilityAt, ReplacedExample, ReplaceOneOutcome
+from service.simulate.replace_one_outcome import ModelStabilityAt, ReplaceOneOutcome
+from service.simulate.theory import ExampleBounds, Theory, stopped
 from service.training.erm import minimise
 from service.training.neighbours import Comparison, Neighbours, by_first_draw, compare, comparing_seconds
 from service.training.rule import Floats
@@ -36,7 +35,7 @@ from service.training.sgd import training_seconds
 MOST_EXAMPLES = 250_000  # each is a row of the result
 _INFLUENTIAL = 10
 _DEALT = 32  # neighbours that start at about the same step stay together, so that they fill a tile
-_ROUNDING = 1e-9
+_RESOLUTION, _ROUNDING = 1e-14, 1e-9
 
 
 @dataclass(frozen=True)
@@ -83,6 +82,9 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             stops = even_stops(self.algorithm, self.checkpoints)
             rng = np.random.default_rng(self.seed)
             found, error = compare(neighbours, chosen, self.loss, self.algorithm, rng, stops, meter), 0.0
+        # The example that the last step draws cannot move an averaged output, but rounding can.
+        still = found.distances[-1] <= _RESOLUTION * np.linalg.norm(found.base)
+        found.distances[-1, still], found.outputs[still] = 0.0, found.base
         rows = neighbours.sample[chosen]
         features, labels = neighbours.features[rows], neighbours.labels[rows]
         before, after = np.vecdot(features, found.base), np.vecdot(features, found.outputs)
@@ -106,16 +108,16 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         for chunk in chunks:
             changes[:, chunk["examples"]] = chunk["changes"]
             powers, error = powers + chunk["powers"], max(error, chunk["error"])
-        setting = theory.Setting(n, self.loss, summary)
-        bounds = theory.example_bounds(setting, self.algorithm, self.seed)
+        theory = Theory(n, self.loss, summary, self.algorithm)
+        bounds = theory.example_bounds(self.seed)
         columns: dict[str, Any] = {"index": np.arange(n), "dataset_row": None}
         if isinstance(plan.source, EncodedTable):
             columns["dataset_row"] = plan.source.table_rows[self._rows(plan)[0]]
         for at, name in enumerate(("distance", "loss_change", "gradient_change")):
             columns |= {name: changes[at], f"{name}_bound": None if bounds.each is None else bounds.each[at]}
         cells = ([None] * n if column is None else column.tolist() for column in columns.values())
-        rows = [ReplacedExample(**dict(zip(columns, row, strict=True))) for row in zip(*cells, strict=True)]
-        over_time = self._over_time(setting, powers / n, workspace)
+        rows: list[Any] = [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
+        over_time = self._over_time(theory, bounds, powers / n, workspace)
         gap = Moments.of(changes[1])
         violations = None
         if bounds.each is not None:
@@ -135,20 +137,19 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         )
 
     def _plan(self, workspace: Workspace) -> _Plan:
-        stated = stated_size(self.data)
-        n = stated or DEFAULT_SAMPLE_SIZE
+        n = self.n
         source = source_of(self.data, self.loss, workspace, synthetic_rows=2 * n)
         rows, width = source.summary.rows, source.summary.features
-        is_table = isinstance(source, EncodedTable)
-        if is_table:
-            n = stated or rows - max(1, rows // 10)
+        if isinstance(source, EncodedTable):
+            n = stated_size(self.data) or rows - max(1, rows // 10)
             require(
                 n < rows, "data/n", "n = {n} leaves none of the {rows} rows as replacements", n=n, rows=rows
             )
         if n > MOST_EXAMPLES:
-            pointer = "/data/n" if is_table else "/data/synthetic/n"
-            raise LimitExceeded(f"n = {n} exceeds the limit of {MOST_EXAMPLES} for replace-one", pointer)
-        check_algorithm(self.algorithm, self.loss, n)
+            raise LimitExceeded(
+                f"n = {n} exceeds the limit of {MOST_EXAMPLES} for replace-one", size_pointer(self.data)
+            )
+        check_training(self.algorithm, self.loss, n)
         if isinstance(self.algorithm, Erm):
             return _Plan(source, n, Split(n, n * minimising_seconds(self.loss, n, width) / 2, source.seconds))
         draws = self.algorithm.schedule.steps * self.algorithm.sampler(n).batch_size
@@ -179,7 +180,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         return Comparison(base.weights, outputs, distances[None]), error + base.distance
 
     def _over_time(
-        self, setting: theory.Setting, means: Floats, workspace: Workspace
+        self, theory: Theory, at_end: ExampleBounds, means: Floats, workspace: Workspace
     ) -> list[ModelStabilityAt]:
         """From the means over examples of the distance's first, second and fourth powers."""
         algorithm = self.algorithm
@@ -187,9 +188,11 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         found = []
         for step, (first, second, fourth) in zip(stops, means.T.tolist(), strict=True):
             workspace.advance(1.0)
-            each = theory.example_bounds(setting, theory.stopped(algorithm, step), self.seed).each
+            each = at_end.each
+            if step and step != stops[-1] and isinstance(algorithm, Descent):
+                each = replace(theory, algorithm=stopped(algorithm, step)).example_bounds(self.seed).each
             variances = (max(second - first**2, 0.0), max(fourth - second**2, 0.0))
-            errors = [math.sqrt(variance / (setting.n - 1)) for variance in variances]
+            errors = [math.sqrt(variance / (theory.n - 1)) for variance in variances]
             found.append(
                 ModelStabilityAt(
                     step=step,

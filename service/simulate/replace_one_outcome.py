@@ -1,18 +1,20 @@
 """What a `replace-one` job finds."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
+
+from typing_extensions import TypedDict
 
 from service.core.chart import Axis, Chart
 from service.core.job import Cell, Outcome
 from service.core.model import Model
-from service.simulate.charts import positive, series
+from service.simulate.charts import above_zero, series
 from service.simulate.data import DataSummary
 
-_PLOTTED_EXAMPLES = 1000
+_PLOTTED_EXAMPLES = 400
 
 
-class ReplacedExample(Model):
+class ReplacedExample(TypedDict):  # a model for each row would cost a third of the job's time
     """What changes when one example is replaced. A bound is null when no theorem covers the run."""
 
     index: int
@@ -43,12 +45,6 @@ class ModelStabilityAt(Model):
     rms_distance_bound: float | None
 
 
-class _Rank(Model):
-    rank: int
-    distance: float
-    distance_bound: float | None
-
-
 class ReplaceOneOutcome(Outcome):
     """Measurements on one sample, which are not guarantees, beside bounds that hold for every sample."""
 
@@ -70,34 +66,33 @@ class ReplaceOneOutcome(Outcome):
     rows: list[ReplacedExample]
 
     def records(self) -> Sequence[dict[str, Cell]]:
-        return [dict(vars(row)) for row in self.rows]
+        return cast(list[dict[str, Cell]], self.rows)
 
     def charts(self) -> Sequence[Chart]:
-        ranked = list(enumerate(sorted(self.rows, key=lambda row: -row.distance), start=1))
-        shown = [
-            _Rank(rank=rank, distance=row.distance, distance_bound=row.distance_bound)
-            for rank, row in ranked[:: -(-len(ranked) // _PLOTTED_EXAMPLES)]
-        ]
+        moved = sorted((row for row in self.rows if row["distance"] > 0), key=lambda row: -row["distance"])
+        ranked = list(enumerate(moved or self.rows, start=1))
+        shown = [{"rank": rank, **row} for rank, row in ranked[:: -(-len(ranked) // _PLOTTED_EXAMPLES)]]
         by_example = Chart(
-            title="How far replacing each example moves the model",
+            title=f"Replacing one example moves the model for {len(moved)} of {self.n}",
             x=Axis(label="Examples, by falling distance"),
-            y=Axis(label="Model distance", scale="log" if shown[0].distance > 0 else "linear"),
-            series=positive(
+            y=Axis(label="Model distance", scale="log"),
+            series=above_zero(
                 series("Measured", shown, "rank", "distance")
                 + series("Bound for that example", shown, "rank", "distance_bound", "points")
             ),
         )
         if len(self.over_time) < 2:
             return [by_example]
+        rows = [vars(row) for row in self.over_time]
         over_time = Chart(
             title="On-average model stability during training",
             x=Axis(label="Step"),
             y=by_example.y,
-            series=positive(
-                series("Mean, measured", self.over_time, "step", "mean_distance")
-                + series("Mean, bound", self.over_time, "step", "mean_distance_bound", "dashed")
-                + series("Root mean square, measured", self.over_time, "step", "rms_distance")
-                + series("Root mean square, bound", self.over_time, "step", "rms_distance_bound", "dashed")
+            series=above_zero(
+                series("Mean, measured", rows, "step", "mean_distance")
+                + series("Mean, bound", rows, "step", "mean_distance_bound", "dashed")
+                + series("Root mean square, measured", rows, "step", "rms_distance")
+                + series("Root mean square, bound", rows, "step", "rms_distance_bound", "dashed")
             ),
         )
         return [by_example, over_time]

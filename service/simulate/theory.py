@@ -1,13 +1,20 @@
-"""The catalogue's numbers for a simulation's set-up. No formula lives here."""
+"""The catalogue's numbers for a simulation's set-up."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from service.analysis.assess import Assessed, Assessment, assess
+from service.analysis.facts import facts_of
+from service.analysis.setup import Setup
 from service.bounds.answer import evaluate
 from service.bounds.numeric import with_floats
+from service.bounds.paper.gaps import PointwiseGradientGap
+from service.bounds.paper.moments import VectorMoment
+from service.bounds.parameters import LARGEST
 from service.bounds.sharp.minimisers import MinimiserModelStability
 from service.bounds.sharp.model_stability import (
     ConvexModelStability,
@@ -15,23 +22,14 @@ from service.bounds.sharp.model_stability import (
     NonsmoothModelStability,
     StronglyConvexModelStability,
 )
-from service.core.algorithms import Algorithm, Descent, Erm
-from service.core.errors import InvalidInput
-from service.core.losses import Loss
+from service.core.algorithms import Algorithm, Descent
+from service.core.errors import InvalidInput, PreconditionFailed
+from service.core.losses import WARPED_GRADIENT_DOMINANCE, Loss
 from service.simulate.data import DataSummary
+from service.simulate.population import Reference
 from service.training.rule import Floats
 
-
-@dataclass(frozen=True)
-class Setting:
-    n: int
-    loss: Loss
-    data: DataSummary
-
-    def lipschitz(self, algorithm: Algorithm) -> float:
-        """A bound on the loss's gradient at every model that the algorithm can reach."""
-        radius = getattr(algorithm, "projection_radius", None) or np.inf
-        return float(self.loss.extent(radius, self.data.feature_norm, self.data.label_bound).gradient)
+_NEGLIGIBLE = 1e-100
 
 
 @dataclass(frozen=True)
@@ -42,57 +40,115 @@ class ExampleBounds:
     reason: str | None = None
 
 
-def stopped(algorithm: Algorithm, steps: int | None) -> Algorithm:
+@dataclass(frozen=True)
+class Theory:
+    n: int
+    loss: Loss
+    data: DataSummary
+    algorithm: Algorithm
+    reference: Reference | None = None
+
+    def assess(self, delta: float = 0.05, *, two_sided: bool = False) -> Assessment:
+        return assess(self._setup(delta=delta, two_sided=two_sided), mend=False)
+
+    def gradient_gap_moments(self, orders: Sequence[int]) -> list[float]:
+        """Theorem 1's bounds on these p-norms of the gradient gap, or none if it does not apply.
+
+        As in the proof of Theorem 3, n times the gap is within 2 sum(beta_i) of a sum to which Theorem 1
+        applies with 2M and 2 beta_i.
+        """
+        entries = (entry for entry in self.assess(_NEGLIGIBLE).bounds if entry.id == PointwiseGradientGap.id)
+        if (entry := next(entries, None)) is None:
+            return []
+        largest, mean, rms = (
+            float(entry.inputs[name]) for name in ("gradient_bound", "beta_mean", "beta_rms")
+        )
+        if 2 * max(largest, rms) > LARGEST:
+            return []
+        bounds = []
+        for order in orders:
+            moment = VectorMoment(n=self.n, order=order, conditional_bound=2 * largest, beta_rms=2 * rms)
+            # The stability fails for a negligible share of index sequences, where the gap is at most 2M.
+            rare = 2 * largest * _NEGLIGIBLE ** (1 / order)
+            bounds.append(2 * mean + (evaluate(moment).value or 0.0) / self.n + rare)
+        return bounds
+
+    def example_bounds(self, seed: int) -> ExampleBounds:
+        """For the indices that numpy.random.default_rng(seed) draws."""
+        if not self.loss.family.convex:
+            return ExampleBounds(reason=f"these bounds need a convex loss, and {self.loss.name} is not")
+        with np.errstate(all="ignore"):
+            try:
+                lipschitz = facts_of(with_floats(self._setup())).values.get("lipschitz", np.inf)
+                if lipschitz > LARGEST:
+                    return ExampleBounds(
+                        reason="the gradient has no bound at this step size, unless projected"
+                    )
+                name, distances = self._distances(seed, float(lipschitz))
+            except InvalidInput as refusal:
+                return ExampleBounds(reason=refusal.detail)
+        exponent, constant = self.loss.holder(self.data.feature_norm)
+        gradients = np.minimum(constant * distances**exponent, 2 * lipschitz) * (distances > 0)
+        return ExampleBounds(name, np.array([distances, lipschitz * distances, gradients]))
+
+    def _distances(self, seed: int, lipschitz: float) -> tuple[str, Floats]:
+        algorithm, ridge = self.algorithm, self.loss.ridge
+        inputs: dict[str, Any] = {"n": self.n, "lipschitz": lipschitz, "strong_convexity": ridge or None}
+        if not isinstance(algorithm, Descent):
+            distance = evaluate(MinimiserModelStability(**inputs)).value
+            return MinimiserModelStability.id, np.full(self.n, distance)
+        sampler = algorithm.sampler(self.n)
+        inputs |= {"steps": algorithm.steps, "step_size": algorithm.step_size, "iterate": algorithm.iterate}
+        inputs |= {"sampling": sampler.sampling, "batch_size": sampler.batch_size, "seed": seed}
+        exponent, constant = self.loss.holder(self.data.feature_norm)
+        if exponent < 1:
+            return _each(NonsmoothModelStability(**inputs, smoothness=constant, holder_exponent=exponent))
+        for result in [StronglyConvexModelStability] * (ridge > 0) + [ConvexModelStability]:
+            with suppress(PreconditionFailed):  # the next result admits larger steps
+                return _each(result(**inputs, smoothness=constant))
+        return _each(NonsmoothModelStability(**inputs))
+
+    def _setup(self, **settings: Any) -> Setup:
+        loss, data, reference = self.loss, self.data, self.reference
+        named = vars(loss) | {"feature_norm": data.feature_norm, "label_bound": data.label_bound}
+        described = {"loss": named if loss.family.convex else self._nonconvex_loss()}
+        if reference is not None:
+            described["comparator"] = {"distance": reference.norm, "risk": reference.risk}
+        return Setup.model_validate({"n": self.n, "algorithm": vars(self.algorithm)} | described | settings)
+
+    def _nonconvex_loss(self) -> dict[str, Any]:
+        """By its constants, since it is gradient-dominated only on some data."""
+        loss, norm, label_bound = self.loss, self.data.feature_norm, self.data.label_bound
+        stated = {"smoothness": loss.holder(norm)[1], "strong_convexity": loss.ridge}
+        stated["initial_loss"] = loss.extent(0.0, norm, label_bound).loss
+        if radius := getattr(self.algorithm, "projection_radius", None):
+            ball = loss.extent(radius, norm, label_bound)
+            stated |= {"lipschitz": ball.gradient, "loss_bound": ball.loss}
+        if is_gradient_dominated(loss, self.data) and self.reference is not None:
+            # A fixed model's true risk bounds the mean of the least training risk.
+            stated |= {
+                "gradient_dominance": WARPED_GRADIENT_DOMINANCE,
+                "minimum_training_risk": self.reference.risk,
+            }
+        return stated
+
+
+def is_gradient_dominated(loss: Loss, data: DataSummary) -> bool:
+    """The link is odd, so a synthetic feature of -1 acts as 1 with the label's sign changed."""
+    return not loss.family.convex and not loss.ridge and data.features == data.feature_norm == 1
+
+
+def stopped(algorithm: Descent, steps: int) -> Any:
     """The same run, ended after this many steps."""
-    if isinstance(algorithm, Erm):
-        return algorithm
     sizes = algorithm.step_size[:steps] if isinstance(algorithm.step_size, list) else algorithm.step_size
     return algorithm.model_copy(update={"steps": steps, "step_size": sizes})
 
 
-def example_bounds(setting: Setting, algorithm: Algorithm, seed: int) -> ExampleBounds:
-    """For the indices that numpy.random.default_rng(seed) draws."""
-    loss = setting.loss
-    if not loss.family.convex:
-        return ExampleBounds(reason=f"these bounds need a convex loss, and {loss.name} is not")
-    with np.errstate(all="ignore"):
-        lipschitz = setting.lipschitz(algorithm)
-        if not lipschitz < np.inf:
-            return ExampleBounds(reason="the loss's gradient has no bound here; give a projection_radius")
-        try:
-            name, distances = _distances(setting, algorithm, seed, lipschitz)
-        except InvalidInput as refusal:
-            return ExampleBounds(reason=refusal.detail)
-        exponent, constant = loss.holder(setting.data.feature_norm)
-        gradients = np.minimum(constant * distances**exponent, 2 * lipschitz) * (distances > 0)
-        each = np.array([distances, lipschitz * distances, gradients])
-    return (
-        ExampleBounds(name, each) if each.max() < 1e100 else ExampleBounds(reason="the bounds exceed 1e100")
-    )
+def value_of(entry: Assessed | None) -> float | None:
+    return None if entry is None else entry.value
 
 
-def _distances(setting: Setting, algorithm: Algorithm, seed: int, lipschitz: float) -> tuple[str, Floats]:
-    n, loss = setting.n, setting.loss
-    inputs: dict[str, Any] = {"n": n, "lipschitz": lipschitz, "strong_convexity": loss.ridge or None}
-    if not isinstance(algorithm, Descent):
-        return MinimiserModelStability.id, np.full(n, evaluate(MinimiserModelStability(**inputs)).value)
-    exponent, constant = loss.holder(setting.data.feature_norm)
-    sampler = algorithm.sampler(n)
-    inputs |= {"steps": algorithm.steps, "step_size": algorithm.step_size, "iterate": algorithm.iterate}
-    inputs |= {"sampling": sampler.sampling, "batch_size": sampler.batch_size, "seed": seed}
-    inputs |= {"smoothness": constant, "per_example": True}
-    results: list[type[ModelStability]] = [NonsmoothModelStability]
-    if exponent == 1:
-        results = [StronglyConvexModelStability] * (loss.ridge > 0) + [ConvexModelStability]
-    else:
-        inputs["holder_exponent"] = exponent
-    for result in results[:-1]:
-        with suppress(InvalidInput):
-            return _each(result, inputs)
-    return _each(results[-1], inputs)
-
-
-def _each(result: type[ModelStability], inputs: dict[str, Any]) -> tuple[str, Floats]:
-    bound = with_floats(result(**inputs))
-    bound.check()
-    return result.id, bound.distances()
+def _each(bound: ModelStability) -> tuple[str, Floats]:
+    numeric = with_floats(bound)
+    numeric.check()
+    return bound.id, numeric.distances()

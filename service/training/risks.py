@@ -58,5 +58,5 @@ class Risks:
 
 
 def risk_seconds(models: int, rows: int, width: int) -> float:
-    """About how long `of_many` takes, where the models fill their tiles."""
-    return models * (2e-6 + rows * (1e-9 + 3e-11 * width))
+    """About how long `of_many` takes."""
+    return -(-models // 32) * (5e-5 + rows * (6e-8 + 1e-9 * width))

@@ -1,0 +1,140 @@
+"""What a `coverage` job finds."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from service.analysis.assess import Skipped
+from service.bounds.claims import Guarantee
+from service.core.chart import Axis, Chart, Series
+from service.core.job import Cell, Outcome
+from service.core.model import Model
+from service.simulate.charts import above_zero, series
+from service.simulate.data import DataSummary
+from service.simulate.population import Reference
+
+_CHARTED = {
+    "gap": "Test loss minus training loss",
+    "absolute_gap": "Absolute difference between test and training loss",
+    "gradient_gap": "Norm of the gap in gradients",
+    "excess_risk": "Excess risk",
+}
+
+
+class ObservedQuantile(Model):
+    level: float
+    value: float
+    """Rounded up by less than 0.05%."""
+    value_standard_error: float
+
+
+class ObservedQuantity(Model):
+    mean: float
+    mean_standard_error: float
+    quantiles: list[ObservedQuantile]
+
+
+class BoundCheck(Model):
+    """One bound against the repeats."""
+
+    id: str
+    quantity: str
+    guarantee: Guarantee
+    bound: float
+    vacuous: bool
+    observed: float
+    """What the bound must exceed: the 1 - delta quantile, the mean, or the largest value."""
+    observed_standard_error: float
+    tightness: float | None
+    """observed / bound, which is 1 for a bound with no slack."""
+    violations: int | None
+    """The repeats above the bound. Null for a bound in expectation, which single repeats may exceed."""
+    violation_rate_low: float | None
+    """With `violation_rate_high`, a 95% Clopper-Pearson interval for the chance of a violation."""
+    violation_rate_high: float | None
+    refuted: bool
+    """Whether the repeats contradict the bound beyond chance, at the level 1e-6."""
+
+
+class MomentCheck(Model):
+    """The p-norm of the gradient gap, against the bound that follows from Theorem 1."""
+
+    order: int
+    observed: float
+    observed_standard_error: float
+    bound: float
+    refuted: bool
+
+
+class CoverageOutcome(Outcome):
+    """Measurements on one distribution. They can refute a bound, but are not guarantees themselves."""
+
+    guarantee: Literal["estimate"] = "estimate"
+    n: int
+    repeats: int
+    delta: float
+    data: DataSummary
+    reference: Reference
+    refuted: list[str]
+    """The bounds that the repeats contradict beyond chance."""
+    observed: dict[str, ObservedQuantity]
+    rows: list[BoundCheck]
+    moments: list[MomentCheck]
+    """Empty where no result gives the stability in gradients."""
+    skipped: list[Skipped]
+
+    def records(self) -> Sequence[dict[str, Cell]]:
+        return [row.model_dump(mode="json") for row in self.rows]
+
+    def charts(self) -> Sequence[Chart]:
+        charts = [self._bounds_chart(quantity, expected=False) for quantity in _CHARTED]
+        charts += [self._bounds_chart(quantity, expected=True) for quantity in _CHARTED]
+        return [*filter(None, charts), self._quantile_chart(), *filter(None, [self._moment_chart()])]
+
+    def _bounds_chart(self, quantity: str, *, expected: bool) -> Chart | None:
+        rows = [
+            row
+            for row in self.rows
+            if row.quantity == quantity and (row.guarantee is Guarantee.EXPECTATION) == expected
+        ]
+        if not rows:
+            return None
+        placed = [vars(row) | {"at": at} for at, row in enumerate(rows)]
+        statistic = "mean" if expected else f"{1 - self.delta:.6g} quantile"
+        kind = "in expectation" if expected else f"at δ = {self.delta:g}"
+        return Chart(
+            title=f"Bounds {kind} against {self.repeats} samples of n = {self.n}",
+            x=Axis(label="Bound", categories=[row.id for row in rows]),
+            y=Axis(label=_CHARTED[quantity], scale="log"),
+            series=above_zero(
+                series("Bound", placed, "at", "bound", "points")
+                + series(
+                    f"Observed {statistic}", placed, "at", "observed", "dashed" if rows[1:] else "points"
+                )
+            ),
+        )
+
+    def _quantile_chart(self) -> Chart:
+        lines: list[Series] = []
+        for quantity in (name for name in _CHARTED if name in self.observed):
+            quantiles = [vars(quantile) for quantile in self.observed[quantity].quantiles]
+            lines += series(_CHARTED[quantity], quantiles, "level", "value")
+        return Chart(
+            title=f"Observed quantiles over {self.repeats} samples of n = {self.n}",
+            x=Axis(label="Quantile level"),
+            y=Axis(label="Observed value"),
+            series=lines,
+        )
+
+    def _moment_chart(self) -> Chart | None:
+        if not self.moments:
+            return None
+        rows = [vars(row) for row in self.moments]
+        return Chart(
+            title="Moments of the gradient gap",
+            x=Axis(label="Order p"),
+            y=Axis(label="p-norm of the gap in gradients", scale="log"),
+            series=above_zero(
+                series("Observed", rows, "order", "observed")
+                + series("Bound from Theorem 1", rows, "order", "bound", "dashed")
+            ),
+        )

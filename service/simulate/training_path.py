@@ -1,0 +1,235 @@
+"""Optimisation error, gap and excess risk as training goes on, beside their bounds and ridge regression."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from service.bounds import parameters as p
+from service.core.algorithms import Gd, Iterate, Sgd
+from service.core.chart import Axis, Chart
+from service.core.job import Cell, Cost, Outcome, Workspace
+from service.core.model import Flag, Model, Whole
+from service.core.samplers import Indices
+from service.simulate.charts import above_zero, series
+from service.simulate.chunks import Split
+from service.simulate.data import Data, DataSummary, Source, Synthetic, SyntheticData
+from service.simulate.experiment import (
+    DATA_STREAM,
+    RUN_STREAM,
+    Checkpoints,
+    Experiment,
+    Meter,
+    geometric_stops,
+)
+from service.simulate.moments import Moments
+from service.simulate.population import Best, Population, Reference, best_seconds, minimising_seconds
+from service.simulate.theory import Theory, stopped, value_of
+from service.training.erm import minimise
+from service.training.risks import risk_seconds
+from service.training.rule import Floats
+from service.training.sgd import trace, training_seconds
+
+_MEASURED = ("training_risk", "true_risk", "optimization_error", "gap", "excess_risk")
+_OF_RIDGE = ("ridge_excess_risk", "ridge_distance")
+
+
+class PathPoint(Model):
+    """Means over the repeats, had training stopped at this step. Risks include the loss's ridge penalty."""
+
+    step: int
+    training_risk: float
+    training_risk_standard_error: float
+    true_risk: float
+    true_risk_standard_error: float
+    optimization_error: float
+    """The training risk less the reference model's on the same sample, so negative once it overfits."""
+    optimization_error_standard_error: float
+    gap: float
+    gap_standard_error: float
+    excess_risk: float
+    """The true risk less the reference model's. In expectation it is the sum of the two above."""
+    excess_risk_standard_error: float
+    expected_gap_bound: float | None
+    gap_bound: float | None
+    """For one run, with probability 1 - delta. Each bound is the least that applies, or null."""
+    expected_excess_risk_bound: float | None
+    excess_risk_bound: float | None
+    implicit_ridge: float
+    """1 / (the sum of the step sizes so far), which is 1/(eta T) for a constant step."""
+    ridge_excess_risk: float | None = None
+    """Of the minimiser with `implicit_ridge` added to its penalty, on the same sample."""
+    ridge_excess_risk_standard_error: float | None = None
+    ridge_distance: float | None = None
+    """From that minimiser to the algorithm's output."""
+    ridge_distance_standard_error: float | None = None
+
+
+class TrainingPathOutcome(Outcome):
+    """Simulated means, which are not guarantees, beside the bounds."""
+
+    guarantee: Literal["estimate"] = "estimate"
+    n: int
+    data: DataSummary
+    reference: Reference
+    best_step: int
+    """The checkpoint with the least mean excess risk."""
+    best_step_by_bound: int | None
+    """The checkpoint with the least bound on the expected excess risk."""
+    rows: list[PathPoint]
+
+    def records(self) -> Sequence[dict[str, Cell]]:
+        return [row.model_dump() for row in self.rows]
+
+    def charts(self) -> Sequence[Chart]:
+        rows, steps = self.records(), Axis(label="Step", scale="log")
+        best = [row for row in rows if row["step"] == self.best_step]
+        parts = Chart(
+            title=f"Optimisation error and gap add up to the excess risk (n = {self.n})",
+            x=steps,
+            y=Axis(label="Mean over samples"),
+            series=series("Excess risk", rows, "step", "excess_risk")
+            + series("Optimisation error", rows, "step", "optimization_error")
+            + series("Gap", rows, "step", "gap")
+            + series("Best stopping time", best, "step", "excess_risk", "points"),
+        )
+        excess = Chart(
+            title="Excess risk, its bounds, and ridge regression",
+            x=steps,
+            y=Axis(label="Excess risk", scale="log"),
+            series=above_zero(
+                series("Measured mean", rows, "step", "excess_risk")
+                + series("Ridge solution at λ = 1/(ηT)", rows, "step", "ridge_excess_risk")
+                + series("Bound in expectation", rows, "step", "expected_excess_risk_bound", "dashed")
+                + series("Bound in high probability", rows, "step", "excess_risk_bound", "dashed")
+            ),
+        )
+        gap = Chart(
+            title="The gap and its bounds",
+            x=steps,
+            y=Axis(label="Test loss minus training loss", scale="log"),
+            series=above_zero(
+                series("Measured mean", rows, "step", "gap")
+                + series("Bound in expectation", rows, "step", "expected_gap_bound", "dashed")
+                + series("Bound in high probability", rows, "step", "gap_bound", "dashed")
+            ),
+        )
+        return [parts, excess, gap]
+
+
+class TrainingPath(Experiment[TrainingPathOutcome]):
+    """Follows SGD or GD on many samples from a population. The defaults train long enough to overfit."""
+
+    outcome_type = TrainingPathOutcome
+    example = {
+        "kind": "training-path",
+        "data": {"synthetic": {"n": 200, "features": 50}},
+        "loss": {"name": "logistic"},
+        "algorithm": {"name": "sgd", "steps": 100000, "step_size": 0.5, "iterate": "averaged"},
+    }
+
+    kind: Literal["training-path"]
+    data: Data = SyntheticData(synthetic=Synthetic(n=200, features=50))
+    algorithm: Annotated[Sgd | Gd, Field(discriminator="name")] = Sgd(
+        name="sgd", steps=100_000, step_size=0.5, iterate=Iterate.AVERAGED
+    )
+    checkpoints: Checkpoints = 25
+    """How many steps are reported. They are spaced geometrically over the last three decades of the run."""
+    ridge_solutions: Flag = True
+    """Whether to find the ridge solution at each checkpoint, which needs a convex loss."""
+    delta: p.Delta = 0.05
+    repeats: Annotated[int, Whole(2)] = 25
+
+    def cost(self, workspace: Workspace) -> Cost:
+        return self._split(self.checked_source(self.algorithm, workspace)).cost
+
+    def run_chunk(self, index: int, workspace: Workspace) -> Any:
+        source, meter = self.checked_source(self.algorithm, workspace), Meter(workspace)
+        population = Population(source, self.loss, self.generator(DATA_STREAM), meter)
+        best, stops = population.best(self.algorithm.projection_radius), self._stops
+        paths = (
+            Moments.of([self._follow(population, best, stops, self.generator(RUN_STREAM, repeat))])
+            for repeat in meter.pieces(self._split(source).pieces_of(index))
+        )
+        return {"reference": best.reference.model_dump(), "moments": Moments.total(paths).to_json()}
+
+    def merge(self, chunks: Iterable[Any], workspace: Workspace) -> TrainingPathOutcome:
+        first = next(rest := iter(chunks))
+        total = Moments.total(Moments.from_json(chunk["moments"]) for chunk in chain([first], rest))
+        reference = Reference(**first["reference"])
+        summary = self.checked_source(self.algorithm, workspace).summary
+        rows = []
+        for step, means, errors in zip(self._stops, total.mean.T, total.standard_error.T, strict=True):
+            workspace.advance(1.0)
+            found: dict[str, Any] = {"step": step, "implicit_ridge": self._implicit_ridge(step)}
+            for name, mean, error in zip(_MEASURED + _OF_RIDGE, means, errors, strict=False):
+                found |= {name: mean, f"{name}_standard_error": error}
+            best = (
+                Theory(self.n, self.loss, summary, stopped(self.algorithm, step), reference)
+                .assess(self.delta)
+                .best
+            )
+            for name in ("expected_gap", "gap", "expected_excess_risk", "excess_risk"):
+                found[f"{name}_bound"] = value_of(getattr(best, name))
+            rows.append(PathPoint(**found))
+        bounded = [(bound, row.step) for row in rows if (bound := row.expected_excess_risk_bound) is not None]
+        return TrainingPathOutcome(
+            n=self.n,
+            data=summary,
+            reference=reference,
+            best_step=min(rows, key=lambda row: row.excess_risk).step,
+            best_step_by_bound=min(bounded)[1] if bounded else None,
+            rows=rows,
+        )
+
+    @property
+    def _stops(self) -> list[int]:
+        return geometric_stops(self.algorithm, self.checkpoints)
+
+    @property
+    def _solves_ridge(self) -> bool:
+        return self.ridge_solutions and self.loss.family.convex
+
+    def _implicit_ridge(self, step: int) -> float:
+        return 1 / float(stopped(self.algorithm, step).schedule.total())
+
+    def _split(self, source: Source) -> Split:
+        data, stops = source.summary, len(self._stops)
+        each = training_seconds(self.algorithm, self.n, data.features)
+        each += risk_seconds(stops * (1 + self._solves_ridge), data.rows + self.n, data.features)
+        each += self._solves_ridge * stops * minimising_seconds(self.loss, self.n, data.features)
+        setup = source.seconds + best_seconds(self.loss, data, self.algorithm)
+        return Split(self.repeats, self.repeats * each + 0.003 * stops, setup)
+
+    def _follow(
+        self, population: Population, best: Best, stops: list[int], rng: np.random.Generator
+    ) -> Floats:
+        """One repeat: a line for each measured name, and a column for each stop."""
+        rows, risks = population.sample(self.n, rng), population.risks
+        run = (population.features, population.labels, self.loss, self.algorithm, rng, stops)
+        models = trace(*run, rows=rows, progress=population.meter)
+        penalties = population.penalty(models)
+        training, true = risks.of_many(models, rows)[0] + penalties, population.true_risks(models)
+        best_training = risks.of_one(best.weights, rows)[0] + population.penalty(best.weights)
+        found = [training, true, training - best_training, true - training, true - best.reference.risk]
+        if self._solves_ridge:
+            solutions = self._ridge_path(population, rows, stops)
+            found += [
+                population.true_risks(solutions) - best.reference.risk,
+                np.linalg.norm(solutions - models, axis=1),
+            ]
+        return np.array(found)
+
+    def _ridge_path(self, population: Population, rows: Indices, stops: list[int]) -> Floats:
+        features, labels = population.features[rows], population.labels[rows]
+        tolerance = 1e-4 / population.summary.feature_norm
+        path = [np.zeros(features.shape[1])]
+        for step in stops:
+            loss = self.loss.model_copy(update={"ridge": self.loss.ridge + self._implicit_ridge(step)})
+            found = minimise(
+                loss, features, labels, start=path[-1], tolerance=tolerance, pulse=population.meter.pulse
+            )
+            path.append(found.weights)
+        return np.array(path[1:])
