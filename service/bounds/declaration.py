@@ -25,7 +25,7 @@ class Bound(Model):
     Formulas see every number as float64 or as an array of them, and state their conditions with `require`.
     """
 
-    model_config = ConfigDict(ignored_types=(memo,), defer_build=True)
+    model_config = ConfigDict(ignored_types=(memo,))
 
     id: ClassVar[str]
     source: ClassVar[Source]
