@@ -1,5 +1,6 @@
 """A load generator that costs far less than a request does, and the plain FastAPI app to compare with."""
 
+import itertools
 import json
 import math
 import re
@@ -68,18 +69,20 @@ def plain_server() -> Iterator[int]:
 
 
 def requests_per_second(
-    port: int, path: str, body: object, seconds: float = 1.0, connections: int = 16
+    port: int, path: str, body: dict, seconds: float = 1.0, connections: int = 16
 ) -> float:
-    """Each connection sends its next request when the last is answered."""
-    content = json.dumps(body).encode()
-    head = f"POST {path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\ncontent-length: {len(content)}"
-    request, answered = head.encode() + b"\r\n\r\n" + content, 0
+    """Each connection sends its next request when the last is answered. Delta varies, so that no cache helps."""
+    head = f"POST {path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\ncontent-length: ".encode()
+    bodies = (body | {"delta": body["delta"] + k * 1e-6} if "delta" in body else body for k in range(100))
+    contents = (json.dumps(body).encode() for body in bodies)
+    requests = itertools.cycle([b"%s%d\r\n\r\n%s" % (head, len(content), content) for content in contents])
+    answered = 0
     with ExitStack() as stack:
         ready = stack.enter_context(selectors.DefaultSelector())
         for _ in range(connections):
             connection = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
             ready.register(connection, selectors.EVENT_READ, bytearray())
-            connection.sendall(request)
+            connection.sendall(next(requests))
         start = time.perf_counter()
         while ready.get_map():
             for key, _ in ready.select():
@@ -91,7 +94,7 @@ def requests_per_second(
                 key.data.clear()
                 answered += 1
                 if time.perf_counter() - start < seconds:
-                    key.fileobj.sendall(request)
+                    key.fileobj.sendall(next(requests))
                 else:
                     ready.unregister(key.fileobj)
         return answered / (time.perf_counter() - start)

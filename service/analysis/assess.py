@@ -12,6 +12,7 @@ from service.bounds.answer import Answer, describe
 from service.bounds.numeric import with_floats
 from service.core.model import Model
 
+_PLAIN = (float, bool, str)
 _CONSTANTS = ("lipschitz", "smoothness", "holder_exponent", "loss_bound", "strong_convexity", "radius")
 
 
@@ -76,31 +77,30 @@ class Assessor:
     def needs_remedies(self) -> bool:
         return any(entry["vacuous"] for _, entry in self.best.values())
 
-    def assessment(self, *, mend: bool = True) -> Assessment:
+    def document(self, *, mend: bool = True) -> dict[str, Any]:
+        """An `Assessment` as plain data, which is several times quicker to serialise."""
         best = {}
         for quantity, (applied, entry) in self.best.items():
             best[quantity] = entry
             if mend and entry["vacuous"]:
                 with np.errstate(all="ignore"):
                     found = remedies(self.setup, applied)
-                best[quantity] = entry | {"remedies": found, "blame": found[0].input if found else None}
+                best[quantity] = entry | {"remedies": [remedy.model_dump() for remedy in found]}
+                if found:
+                    best[quantity]["blame"] = found[0].input
         known = self.chain.facts.values
-        return Assessment.model_validate(
-            {
-                "best": best,
-                "bounds": [entry for _, entry in self.entries],
-                "skipped": [{"id": id, "reason": reason} for id, reason in self.chain.skipped.items()],
-                "constants": {name: known[name] for name in _CONSTANTS if name in known},
-                "notes": self._notes(),
-            }
-        )
+        return {
+            "best": best,
+            "bounds": [entry for _, entry in self.entries],
+            "skipped": [{"id": id, "reason": reason} for id, reason in self.chain.skipped.items()],
+            "constants": {name: known[name] for name in _CONSTANTS if name in known},
+            "notes": self._notes(),
+        }
 
     def _entry(self, applied: Applied) -> dict[str, Any]:
         joint = (float(self.setup.delta), "the sample and the indices") if applied.spends_on_indices else None
         entry = describe(applied.bound, applied.terms, applied.bound.details(), joint)
-        inputs = {
-            name: value for name, value in applied.inputs.items() if isinstance(value, float | bool | str)
-        }
+        inputs = {name: value for name, value in applied.inputs.items() if isinstance(value, _PLAIN)}
         return entry | {"quantity": applied.quantity, "via": applied.via, "inputs": inputs}
 
     def _notes(self) -> list[str]:
@@ -119,4 +119,4 @@ class Assessor:
 
 
 def assess(setup: Setup, *, mend: bool = True) -> Assessment:
-    return Assessor(setup).assessment(mend=mend)
+    return Assessment.model_validate(Assessor(setup).document(mend=mend))

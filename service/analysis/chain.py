@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from service.analysis.catalogue import BOUNDS
 from service.analysis.facts import Facts
 from service.bounds.answer import OVERFLOW
+from service.bounds.assumptions import Assume
 from service.bounds.claims import Claim, Guarantee
 from service.bounds.declaration import Bound, Terms
 from service.bounds.numeric import anywhere, choose, is_grid
@@ -28,29 +29,25 @@ _MISSING = {
 }
 
 
-@dataclass(frozen=True)
-class Supplied:
+class Supplied(NamedTuple):
     value: Real
     via: tuple[str, ...] = ()
     """The results that gave it."""
 
 
-@dataclass(frozen=True)
-class Applied:
+class Applied(NamedTuple):
     bound: Bound
     inputs: dict[str, Any]
     terms: Terms
     value: Real
     """On a grid, it is NaN where a condition fails."""
     via: tuple[str, ...]
+    quantity: str
     spends_on_indices: bool
     """Whether it uses a fact that holds with probability 1 - delta/2, and so itself takes delta/2."""
 
-    @property
-    def quantity(self) -> str:
-        return quantity(self.bound.claim, self.bound.kind())
 
-
+@cache
 def quantity(claim: Claim, guarantee: Guarantee) -> str:
     return f"expected_{claim}" if guarantee is Guarantee.EXPECTATION else str(claim)
 
@@ -61,24 +58,49 @@ class Skip(Exception):
 
 @dataclass(frozen=True)
 class _Link:
-    """What the chain needs of a declaration, worked out once."""
+    """A result that the set-up's assumptions allow, and the inputs that its facts fill by name."""
 
     bound: type[Bound]
     blank: Bound
-    required: tuple[str, ...]
-    optional: tuple[str, ...]
+    stated: tuple[str, ...]
 
 
-@cache
-def _links() -> list[_Link]:
-    """Results that supply facts come first, and none of them reads another's."""
-    links = []
+@lru_cache(maxsize=256)
+def _screened(
+    objections: tuple[tuple[Assume, str | None], ...], known: tuple[str, ...]
+) -> tuple[list[_Link], dict[str, str]]:
+    """What may apply, and why the rest cannot. No number matters here.
+
+    Results that supply facts come first, and none of them reads another's.
+    """
+    links, skipped = [], {}
     for bound in sorted(BOUNDS.values(), key=lambda bound: not bound.supplies):
-        mapped = {*bound.reads, *bound.prefers}
-        fields = {name: field for name, field in bound.model_fields.items() if name not in mapped}
-        required = tuple(name for name, field in fields.items() if field.is_required())
-        links.append(_Link(bound, bound.model_construct(), required, tuple(fields.keys() - required)))
-    return links
+        fields = {
+            name: field
+            for name, field in bound.model_fields.items()
+            if name not in {*bound.reads, *bound.prefers}
+        }
+        missing = (
+            _missing(name) for name, field in fields.items() if field.is_required() and name not in known
+        )
+        if reason := _objection(bound, dict(objections)) or next(missing, None):
+            skipped[bound.id] = reason
+        else:
+            links.append(
+                _Link(bound, bound.model_construct(), tuple(name for name in fields if name in known))
+            )
+    return links, skipped
+
+
+def _objection(bound: type[Bound], objections: Mapping[Assume, str | None]) -> str | None:
+    if bound.claim is Claim.INEQUALITY:
+        return "it is a general inequality, not a result about training"
+    if bound.guarantee is Guarantee.RATE_ONLY:
+        return "it is a rate with no constants, not a bound"
+    for assumption in bound.assumes:
+        if (objection := objections.get(assumption, "")) is not None:
+            return objection or f"the set-up does not establish this: {assumption.value}"
+    return None
 
 
 class Chain:
@@ -87,10 +109,11 @@ class Chain:
     def __init__(self, facts: Facts, only: Collection[str] | None = None) -> None:
         self.facts = facts
         self.applied: list[Applied] = []
-        self.skipped: dict[str, str] = {}
         self._certain = {name: Supplied(value) for name, value in facts.stability.items()}
         self._likely: dict[str, Supplied] = {}
-        for link in _links():
+        links, skipped = _screened(tuple(facts.objections.items()), tuple(facts.values))
+        self.skipped = {id: reason for id, reason in skipped.items() if only is None or id in only}
+        for link in links:
             if only is None or link.bound.id in only:
                 try:
                     self._apply(link)
@@ -105,28 +128,17 @@ class Chain:
 
     def _apply(self, link: _Link) -> None:
         bound, known = link.bound, self.facts.values
-        if bound.claim is Claim.INEQUALITY:
-            raise Skip("it is a general inequality, not a result about training")
-        if bound.guarantee is Guarantee.RATE_ONLY:
-            raise Skip("it is a rate with no constants, not a bound")
-        for assumption in bound.assumes:
-            if (objection := self.facts.objections.get(assumption, "")) is not None:
-                raise Skip(objection or f"the set-up does not establish this: {assumption.value}")
-        for name in link.required:
-            if name not in known:
-                raise Skip(_missing(name))
-        inputs = {name: known[name] for name in link.required + link.optional if name in known}
-        if bound.prefers:
-            applied = self._evaluate_both(link, inputs)
-        else:
-            applied = self._evaluate(link, inputs, bound.reads)
+        inputs = {name: known[name] for name in link.stated}
+        applied = self._evaluate_best(link, inputs)
         self.applied.append(applied)
         if bound.supplies:
             self._take(applied)
 
-    def _evaluate_both(self, link: _Link, inputs: dict[str, Any]) -> Applied:
+    def _evaluate_best(self, link: _Link, inputs: dict[str, Any]) -> Applied:
         """A preferred fact may be unknown, or cost more delta than it saves."""
         reads = link.bound.reads
+        if not link.bound.prefers:
+            return self._evaluate(link, inputs, reads)
         try:
             richer = self._evaluate(link, inputs, {**reads, **link.bound.prefers})
         except Skip:
@@ -148,6 +160,8 @@ class Chain:
                 inputs[name] = self.facts.values[fact]
             else:
                 raise Skip(_missing(fact))
+        if "beta_rms" in reads:  # two results may have given them, and a mean is at most the rms
+            inputs["beta_mean"] = np.minimum(inputs["beta_mean"], inputs["beta_rms"])
         if "delta" in inputs and (spends or link.bound.supplies):
             inputs["delta"] = inputs["delta"] / 2
         bound = link.blank.model_copy(update=inputs)
@@ -162,7 +176,7 @@ class Chain:
             value = np.where(failure.where, np.nan, value)
         if not is_grid(value) and not value < np.inf:
             raise Skip(OVERFLOW)
-        return Applied(bound, inputs, terms, value, tuple(via), spends)
+        return Applied(bound, inputs, terms, value, tuple(via), quantity(bound.claim, bound.kind()), spends)
 
     def _take(self, applied: Applied) -> None:
         bound = applied.bound
@@ -170,18 +184,18 @@ class Chain:
         with collecting_failures():
             numbers = bound.details() if set(bound.supplies.values()) != {"value"} else {}
         for fact, source in bound.supplies.items():
-            if (number := applied.value if source == "value" else numbers.get(source)) is not None:
-                for name, value in self._implied(fact, number + 0 * applied.value):
-                    if name not in store or is_grid(value) or value < store[name].value:
-                        store[name] = Supplied(
-                            np.fmin(value, store[name].value) if name in store else value, (bound.id,)
-                        )
+            number = applied.value if source == "value" else numbers.get(source)
+            for name, value in () if number is None else self._implied(fact, number + 0 * applied.value):
+                if name in store and is_grid(value + store[name].value):
+                    store[name] = Supplied(np.fmin(value, store[name].value))
+                elif name not in store or value < store[name].value:
+                    store[name] = Supplied(value, (bound.id,))
 
     def _implied(self, fact: str, value: Real) -> Iterable[tuple[str, Real]]:
         """A model distance bounds the change in the loss, and by Jensen's inequality in its gradient."""
         known, summary = self.facts.values, fact.removeprefix("distance_")
         if summary == fact:
-            return [(fact, value)]
+            return [(fact, value), ("beta_mean", value)] if fact == "beta_rms" else [(fact, value)]
         implied = [(f"beta_{summary}", known["lipschitz"] * value)]
         if known.get("holder_exponent"):
             implied.append(
@@ -193,7 +207,7 @@ class Chain:
 def _better(first: Applied, second: Applied) -> Applied:
     wins = second.value < first.value
     if is_grid(wins):
-        return Applied(**{**vars(first), "value": choose(wins, second.value, first.value)})
+        return first._replace(value=choose(wins, second.value, first.value))
     return second if anywhere(wins) else first
 
 

@@ -59,7 +59,9 @@ def reach(
     curve: Curve, domain: Domain, target: float, width: int, hints: Sequence[float] = ()
 ) -> Reach | Miss:
     """Scans the domain, looks into its lowest valley if no point meets the target, and sharpens both ends."""
-    points = np.concatenate([domain.between(domain.low, domain.high, max(2 * width, 12 if domain.whole else 64)), hints])
+    points = np.concatenate(
+        [domain.between(domain.low, domain.high, max(2 * width, 12 if domain.whole else 64)), hints]
+    )
     if domain.whole and width > 16:  # ceil(log2 n) jumps just after each power of two
         points = np.concatenate([points, 2.0 ** np.arange(53)])
     points = np.unique((points.round() if domain.whole else points).clip(domain.low, domain.high))

@@ -19,14 +19,14 @@ _LARGE_BYTES = 2**15
 class Shortcut:
     path: str
     request: type[BaseModel]
-    handler: Callable[[Any], Awaitable[BaseModel]]
+    handler: Callable[[Any], Awaitable[bytes]]
 
 
 SHORTCUTS: dict[str, Shortcut] = {}
 
 
-def add_shortcut(path: str, request: type[BaseModel], handler: Callable[[Any], Awaitable[BaseModel]]) -> None:
-    """For a POST route that takes only a body, needs no key, and leaves out fields that are None."""
+def add_shortcut(path: str, request: type[BaseModel], handler: Callable[[Any], Awaitable[bytes]]) -> None:
+    """For a POST route that takes only a body and needs no key. The handler gives the answer's JSON."""
     SHORTCUTS[path] = Shortcut(path, request, handler)
 
 
@@ -51,8 +51,7 @@ class Shortcuts:
 
             return await self._app(scope, again, send)
         scope["route"] = shortcut
-        answer = await shortcut.handler(request)
-        body = answer.__pydantic_serializer__.to_json(answer, exclude_none=True)
+        body = await shortcut.handler(request)
         await send(
             {
                 "type": "http.response.start",

@@ -55,7 +55,7 @@ def describe(
     value = None if guarantee is Guarantee.RATE_ONLY else float(sum(terms.values()))
     if value is not None and not math.isfinite(value):
         raise PreconditionFailed(OVERFLOW, "")
-    return {
+    fields = {
         "id": bound.id,
         "value": value,
         "guarantee": guarantee,
@@ -63,10 +63,14 @@ def describe(
         "terms": terms,
         "details": {name: number for name, number in details.items() if math.isfinite(number)},
         "vacuous": value is not None and trivial is not None and bool(value >= trivial),
-        "trivial": trivial if trivial is not None and math.isfinite(trivial) else None,
-        "rate": rate if rate is not None and math.isfinite(rate) else None,
-        "beta": None if each is None else each.tolist(),
     }
+    if trivial is not None and math.isfinite(trivial):
+        fields["trivial"] = trivial
+    if rate is not None and math.isfinite(rate):
+        fields["rate"] = rate
+    if each is not None:
+        fields["beta"] = each.tolist()
+    return fields
 
 
 def rounded_up(value: float) -> str:

@@ -1,9 +1,9 @@
 """What the results assume, in the words of the catalogue."""
 
-from enum import Enum
+from enum import StrEnum
 
 
-class Assume(Enum):
+class Assume(StrEnum):
     IID = "The examples are i.i.d., and the algorithm's randomness is independent of them."
     CONSTANTS = "Each constant holds for every example and was not estimated from the sample."
     BOUNDED_LOSS = "The evaluated loss lies in [0, loss_bound] at every possible output."

@@ -119,6 +119,8 @@ def bisect(holds: Callable[[Real], Real], low: Real, high: Real, *, whole: bool 
 
 def geometric_sum(rate: Real, count: Real) -> Real:
     """1 + q + ... + q^(count - 1) for q = 1 - rate, accurate for every rate in [0, 1]."""
+    if not anywhere(rate > 0):
+        return count
     return choose(rate > 0, -np.expm1(log_decay(rate, count)) / rate, count)
 
 

@@ -1,9 +1,10 @@
 """Questions about a whole set-up: which bound, and what to change."""
 
-from fastapi import APIRouter
+import orjson
+from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
-from service.analysis.assess import Assessment, Assessor, assess
+from service.analysis.assess import Assessment, Assessor
 from service.analysis.curves import Curves, CurvesRequest, curves
 from service.analysis.plan import Plan, PlanRequest, plan
 from service.analysis.setup import Setup
@@ -14,17 +15,27 @@ router = APIRouter(prefix="/v1", tags=["advice"])
 _QUICK_STEPS = 50_000  # more than these would hold up the event loop
 
 
-@router.post("/assess", response_model_exclude_none=True)
-async def assess_setup(setup: Setup) -> Assessment:
-    """Gives the best bound on each quantity, all that apply, and why the others do not."""
+def _assessment(assessor: Assessor) -> bytes:
+    return orjson.dumps(assessor.document(), default=float)
+
+
+async def _assess(setup: Setup) -> bytes:
     steps = getattr(setup.algorithm, "steps", 0)
     if steps is None or steps > _QUICK_STEPS or isinstance(getattr(setup.algorithm, "beta", None), list):
-        return await run_in_threadpool(assess, setup)
+        return await run_in_threadpool(lambda: _assessment(Assessor(setup)))
     assessor = Assessor(setup)
-    return await run_in_threadpool(assessor.assessment) if assessor.needs_remedies else assessor.assessment()
+    return (
+        await run_in_threadpool(_assessment, assessor) if assessor.needs_remedies else _assessment(assessor)
+    )
 
 
-add_shortcut(f"{router.prefix}/assess", Setup, assess_setup)
+@router.post("/assess", response_model=Assessment)
+async def assess_setup(setup: Setup) -> Response:
+    """Gives the best bound on each quantity, all that apply, and why the others do not."""
+    return Response(await _assess(setup), media_type="application/json")
+
+
+add_shortcut(f"{router.prefix}/assess", Setup, _assess)
 
 
 @router.post("/assess/curves")

@@ -79,13 +79,17 @@ def solve_bound(
     return solve(catalogue.find(bound_id), body)
 
 
-async def _evaluate(bound: Bound) -> Answer:
-    return evaluate(bound) if bound.work() <= _QUICK_STEPS else await run_in_threadpool(evaluate, bound)
+def _answer(bound: Bound) -> bytes:
+    return Answer.__pydantic_serializer__.to_json(evaluate(bound), exclude_none=True)
+
+
+async def _evaluate(bound: Bound) -> bytes:
+    return _answer(bound) if bound.work() <= _QUICK_STEPS else await run_in_threadpool(_answer, bound)
 
 
 def _add_route(bound: type[Bound]) -> None:
-    async def handler(body: Bound) -> Answer:
-        return await _evaluate(body)
+    async def handler(body: Bound) -> Response:
+        return Response(await _evaluate(body), media_type="application/json")
 
     handler.__annotations__["body"] = Annotated[bound, Body(examples=[bound.example])]
     router.add_api_route(
@@ -95,7 +99,7 @@ def _add_route(bound: type[Bound]) -> None:
         name=f"evaluate_{bound.id.replace('-', '_')}",
         summary=catalogue.summary(bound),
         description=f"{bound.source.work}: {bound.source.result}.",
-        response_model_exclude_none=True,
+        response_model=Answer,
     )
     add_shortcut(f"{router.prefix}/{bound.id}", bound, _evaluate)
 

@@ -1,11 +1,12 @@
 """A run known only by its sampler. With a constant step, nothing here grows with n or T."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import betainc
 
-from service.bounds.numeric import bisect, choose, geometric_sum, log_decay, step_by_step
+from service.bounds.numeric import bisect, choose, geometric_sum, is_grid, log_decay, step_by_step
 from service.bounds.runs.draws import Draws, Spread
 from service.bounds.runs.recursions import Floats
 from service.bounds.runs.weights import Geometric, Weights, compounded
@@ -54,6 +55,20 @@ class Unseen(Draws):
 
     def likely(self, weights: Weights, delta: Real) -> Spread:
         """Two bounds, each of which holds with probability 1 - delta over freshly drawn batches."""
+        if isinstance(weights, Geometric):
+            numbers = (
+                self.n,
+                self.batch_size,
+                weights.schedule.steps,
+                weights.largest,
+                weights.convexity,
+                delta,
+            )
+            if not any(map(is_grid, numbers)):
+                return _remembered(self, weights, delta)
+        return self._likely(weights, delta)
+
+    def _likely(self, weights: Weights, delta: Real) -> Spread:
         n, batch, squares = self.n, self.batch_size, weights.total(2)
         count = self.likely_count(weights.schedule.steps, delta)
         largest = np.minimum(count * weights.largest / batch, weights.total())
@@ -118,3 +133,6 @@ class Unseen(Draws):
             largest = np.minimum(largest, mean + 2 * each)
         squares = np.minimum(mean * largest, epochs * weights.total(2) / (batch * self.n))
         return Spread(np.sqrt(squares), largest)
+
+
+_remembered = lru_cache(maxsize=4)(Unseen._likely)  # several results of one assessment ask the same
