@@ -1,5 +1,6 @@
 """Finishes the OpenAPI document where FastAPI cannot."""
 
+import json
 from typing import Any
 
 from fastapi import FastAPI
@@ -11,6 +12,7 @@ _TAGS = {
     "advice": "The best guarantee for a whole training set-up, and the set-up for a target.",
     "datasets": "Uploaded tables.",
     "jobs": "Durable simulations and certificates.",
+    "operations": "Probes and metrics.",
 }
 
 
@@ -25,6 +27,11 @@ def install(app: FastAPI) -> None:
                 for status in RESPONSES:
                     problem = {"schema": {"$ref": "#/components/schemas/Problem"}}
                     operation["responses"][status]["content"] = {MEDIA_TYPE: problem}
+        for schema in document["components"]["schemas"].values():
+            for field in schema.get("properties", {}).values():
+                if isinstance(field.get("default"), dict):  # client generators reject these
+                    default = f"The default is `{json.dumps(field.pop('default'))}`."
+                    field["description"] = f"{field.get('description', '')} {default}".lstrip()
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]

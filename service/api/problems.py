@@ -54,6 +54,7 @@ class Problem(Model):
 
 # `service.api.openapi` moves these under MEDIA_TYPE, which FastAPI cannot do for a model.
 RESPONSES: dict[int | str, dict[str, Any]] = {
+    "422": {"model": Problem, "description": "The input is not valid, or an assumption does not hold."},
     "4XX": {"model": Problem, "description": "The request was refused."},
     "5XX": {"model": Problem, "description": "The service cannot answer now."},
 }

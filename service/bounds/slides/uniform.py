@@ -67,7 +67,7 @@ def _sum_of_roots(count: Real) -> Real:
     )
 
 
-class StronglyConvexUniformStability(UniformStability, MaybeBounded):
+class ProjectedUniformStability(UniformStability, MaybeBounded):
     """The expected uniform stability of projected SGD on a strongly convex, smooth objective."""
 
     id = "uniform-stability-strongly-convex"
