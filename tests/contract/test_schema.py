@@ -1,0 +1,45 @@
+import re
+
+import pytest
+
+from tests.support.fuzzing import fuzz
+from tests.support.live import live_server
+
+
+@pytest.fixture(scope="module")
+def operations(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    return [operation for methods in paths.values() for operation in methods.values()]
+
+
+def test_every_operation_is_named_tagged_and_has_typed_errors(operations):
+    assert len({operation["operationId"] for operation in operations}) == len(operations)
+    for operation in operations:
+        assert re.fullmatch("[a-z]+(_[a-z]+)+", operation["operationId"])
+        assert operation["tags"] and operation["description"]
+        assert operation["responses"]["422"]["content"] == {
+            "application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}
+        }
+
+
+def test_every_body_and_every_required_parameter_has_an_example(client, operations):
+    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+
+    def has_example(part):
+        schema = part["schema"]
+        named = schemas.get(schema.get("$ref", "").rpartition("/")[2], {})
+        return any("examples" in place or "example" in place for place in (part, schema, named))
+
+    for operation in operations:
+        required = [parameter for parameter in operation.get("parameters", []) if parameter["required"]]
+        bodies = operation.get("requestBody", {}).get("content", {}).values()
+        assert all(map(has_example, required)) and (not bodies or any(map(has_example, bodies))), operation[
+            "operationId"
+        ]
+
+
+def test_generated_requests_get_no_server_error_and_no_answer_outside_the_schema():
+    with live_server(workers=0) as server:
+        finished = fuzz(server.url, "--seed", "0", "--max-examples", "5", "--phases", "examples,fuzzing")
+    assert finished.returncode == 0, finished.stdout[-8000:] + finished.stderr
+    assert int(re.search(r"(\d+) generated", finished.stdout)[1]) > 500
