@@ -11,7 +11,7 @@ import time
 import structlog
 
 from service import logs
-from service.settings import Settings
+from service.supervisor import Orders
 
 _WORKER_GRACE_SECONDS = 2
 
@@ -20,8 +20,8 @@ def main() -> None:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    settings: Settings
-    settings, descriptor = pickle.load(sys.stdin.buffer)
+    orders: Orders = pickle.load(sys.stdin.buffer)
+    settings, descriptor = orders.settings, orders.socket_descriptor
     logs.configure(settings.log_level)
     grace_seconds = _WORKER_GRACE_SECONDS if descriptor is None else settings.shutdown_seconds + 1
     threading.Thread(target=_follow_parent, args=(stopping,), daemon=True).start()
@@ -31,7 +31,7 @@ def main() -> None:
         if descriptor is None:
             from service.main import create_worker
 
-            create_worker(settings, stopping).run()
+            create_worker(settings, orders.child_id, stopping).run(orders.crashed_predecessor)
         else:
             from service.http_server import serve_http
 

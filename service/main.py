@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from service.datasets.store import DatasetStore
 from service.jobs.backend import Backend
+from service.jobs.upkeep import Upkeep
 from service.keys import stored_key
 from service.settings import Settings
 
@@ -39,8 +40,9 @@ def create_app(settings: Settings | None = None) -> "FastAPI":
     return build_app(settings.limits, jobs, Keys(names_by_key), traffic)
 
 
-def create_worker(settings: Settings, stopping: threading.Event) -> "Worker":
+def create_worker(settings: Settings, worker_id: str, stopping: threading.Event) -> "Worker":
     from service.jobs.worker import Worker
 
-    retention_seconds = settings.retention_days and settings.retention_days * _DAY_SECONDS
-    return Worker(create_backend(settings), settings.worker_timeout_seconds, retention_seconds, stopping)
+    backend = create_backend(settings)
+    upkeep = Upkeep(backend, settings.retention_days and settings.retention_days * _DAY_SECONDS)
+    return Worker(worker_id, backend, upkeep, settings.worker_timeout_seconds, stopping)

@@ -2,12 +2,14 @@
 
 import os
 import pickle
+import secrets
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Self
 
 import structlog
@@ -24,36 +26,49 @@ _KILL_MARGIN_SECONDS = 1.0
 log = structlog.get_logger()
 
 
+@dataclass(frozen=True)
+class Orders:
+    """What a child is told. It goes by a pipe, where `ps` cannot show its secrets."""
+
+    settings: Settings
+    socket_descriptor: int | None
+    child_id: str
+    crashed_predecessor: str | None
+
+
 class Child:
     """A process of `service.child`: an API on the listening socket if there is one, or else a worker."""
 
     def __init__(self, settings: Settings, socket_descriptor: int | None = None) -> None:
-        self._orders = pickle.dumps((settings, socket_descriptor))  # by a pipe, which `ps` cannot show
-        self._descriptors = [] if socket_descriptor is None else [socket_descriptor]
+        self._settings = settings
+        self._descriptor = socket_descriptor
         self._role = "worker" if socket_descriptor is None else "api"
         self._start()
 
-    def _start(self) -> None:
+    def _start(self, crashed_predecessor: str | None = None) -> None:
+        self._id = secrets.token_hex(8)
         self._started_at = time.monotonic()
         threads = _ONE_THREAD if self._role == "worker" else {}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "service.child", self._role],
             stdin=subprocess.PIPE,
             bufsize=0,
-            pass_fds=self._descriptors,
+            pass_fds=[] if self._descriptor is None else [self._descriptor],
             env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
         assert self._process.stdin
         self._lifeline = self._process.stdin
         with suppress(BrokenPipeError):
-            self._lifeline.write(self._orders)
+            self._lifeline.write(
+                pickle.dumps(Orders(self._settings, self._descriptor, self._id, crashed_predecessor))
+            )
 
     def revive(self) -> None:
         status = self._process.poll()
         if status is not None and time.monotonic() > self._started_at + _LEAST_SECONDS_BETWEEN_STARTS:
             log.warning("restarting a process", role=self._role, pid=self._process.pid, status=status)
             self.ask_to_stop()
-            self._start()
+            self._start(self._id if status else None)
 
     def ask_to_stop(self) -> None:
         """The pipe also closes if this process is killed, so no child outlives it."""

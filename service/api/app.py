@@ -8,10 +8,11 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from fastapi_swagger import patch_fastapi
 
-from service.api import problems, routes
+from service.api import openapi, problems, routes
 from service.api.access import Keys
 from service.api.gate import Gate
 from service.api.job_store import AsyncJobStore
+from service.api.shortcuts import Shortcuts
 from service.api.traffic import Traffic
 from service.core.discovery import modules_of
 from service.core.limits import Limits
@@ -43,6 +44,8 @@ def build_app(limits: Limits, jobs: JobStore, keys: Keys, traffic: Traffic) -> F
     problems.install(app)
     for module in modules_of(routes):
         app.include_router(module.router)
+    openapi.install(app)
+    app.add_middleware(Shortcuts)
     app.add_middleware(Gate, limits=limits, traffic=traffic, local_only=not keys.required)
     return app
 

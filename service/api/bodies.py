@@ -5,7 +5,7 @@ import asyncio
 import numpy as np
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
-from starlette.types import Receive
+from starlette.types import Message, Receive
 
 from service.core.errors import LimitExceeded, TooLarge, Unavailable
 from service.core.limits import JSON_DEPTH, JSON_MEMBERS
@@ -24,16 +24,24 @@ class Bodies:
 
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
+        self._small_bytes = min(most_bytes, _SMALL_BYTES)
         self._free_bytes = _FULL_BODIES_AT_ONCE * most_bytes
 
     async def read(self, receive: Receive, declared_length: bytes | None) -> bytes:
         """The caller must `release` the body."""
         if declared_length and int(declared_length) > self._most_bytes:
             raise self._too_large()
+        message = await receive()
+        body: bytes | None = message.get("body")
+        if body and not message.get("more_body") and len(body) <= self._small_bytes:
+            self._free_bytes -= len(body)
+            return body
+        return await self._read_pieces(message, receive)
+
+    async def _read_pieces(self, message: Message, receive: Receive) -> bytes:
         pieces: list[bytes] = []
         size = 0
         try:
-            message = await receive()
             while True:
                 if message["type"] != "http.request":
                     raise ClientDisconnect

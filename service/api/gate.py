@@ -22,7 +22,6 @@ _UPLOAD_PATH = "/v1/datasets"  # streams its body, under its own limit
 _NEVER_SHED = ("/healthz", "/metrics")
 _CALLERS_ID = re.compile(rb"[\w.:-]{1,64}")
 _CALLER_LEFT = 499
-_NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 
 log = structlog.get_logger()
 
@@ -55,11 +54,7 @@ class Gate:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [
-                    *message.get("headers", ()),
-                    (b"x-request-id", request_id),
-                    _NO_SNIFFING,
-                ]
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
             return send(message)
 
         async def receive_again() -> Message:
@@ -75,7 +70,7 @@ class Gate:
             if scope["method"] != "GET" and scope["path"] != _UPLOAD_PATH:
                 body = await self._bodies.read(receive, headers.get(b"content-length"))
                 unread = True
-                if b"json" in headers.get(b"content-type", b"json").lower():
+                if headers.get(b"content-type", b"json").lower().find(b"json") >= 0:
                     check_json_shape(body)
             if self._free_places <= 0 and scope["path"] not in _NEVER_SHED:
                 raise Unavailable("Too many requests are in progress.")

@@ -11,18 +11,19 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from http import HTTPMethod
 from pathlib import Path
-from time import time
 
 import orjson
 from starlette.types import Scope
 
+LABELS = ("method", "route", "status")
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0)
 
 _METHODS = frozenset(method.value for method in HTTPMethod)
 _UNMATCHED = "unmatched"
+_LINE = b'{"event":"request","request_id":"%b",%b,"microseconds":%d,"level":"info","time":"%b"}\n'
 _FLUSH_SECONDS = 0.1
 _MOST_WAITING_LINES = 100_000  # past this, a log that nobody reads loses lines and holds up no request
-_LINES_PER_WRITE = 20  # under PIPE_BUF, so that the lines of several processes do not mix
+_LINES_PER_WRITE = 14  # under PIPE_BUF, so that the lines of several processes do not mix
 
 # By method, route and status: the count in each bucket and past the last, and then the total seconds.
 Counts = dict[tuple[str, str, int], list[float]]
@@ -35,18 +36,23 @@ class Traffic:
         self._shared_dir = shared_dir
         self._counts: Counts = {}
         self._logs = logging.getLogger(__name__).isEnabledFor(logging.INFO)
-        self._lines: deque[tuple[float, bytes, str, str, int, float]] = deque(maxlen=_MOST_WAITING_LINES)
+        self._lines: deque[tuple[bytes, bytes, float]] = deque(maxlen=_MOST_WAITING_LINES)
+        self._series: dict[tuple[str, str, int], tuple[list[float], bytes]] = {}  # counts, and log fields
 
     def record(self, scope: Scope, request_id: bytes, status: int, seconds: float) -> None:
         method = scope["method"] if scope["method"] in _METHODS else "OTHER"
         route = getattr(scope.get("route"), "path", _UNMATCHED)  # the template, which holds no user's text
-        counts = self._counts.get(key := (method, route, status))
-        if counts is None:
-            counts = self._counts[key] = [0] * (len(BUCKETS) + 2)
+        key = (method, route, status)
+        counts, fields = self._series.get(key) or self._add_series(key)
         counts[bisect_left(BUCKETS, seconds)] += 1
         counts[-1] += seconds
         if self._logs:
-            self._lines.append((time(), request_id, method, route, status, seconds))
+            self._lines.append((request_id, fields, seconds * 1e6))
+
+    def _add_series(self, key: tuple[str, str, int]) -> tuple[list[float], bytes]:
+        self._counts[key] = [0] * (len(BUCKETS) + 2)
+        fields = orjson.dumps(dict(zip(LABELS, key, strict=True)))[1:-1]
+        return self._series.setdefault(key, (self._counts[key], fields))
 
     def counts(self) -> Counts:
         if self._shared_dir is None:
@@ -85,20 +91,8 @@ class Traffic:
                 return
 
     def _write_lines(self) -> None:
-        lines = [_line(*self._lines.popleft()) for _ in range(len(self._lines))]
+        """Lines carry the time of their batch. Nothing in them needs escaping."""
+        moment = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ").encode()
+        lines = [_LINE % (*self._lines.popleft(), moment) for _ in range(len(self._lines))]
         for start in range(0, len(lines), _LINES_PER_WRITE):
             os.write(sys.stderr.fileno(), b"".join(lines[start : start + _LINES_PER_WRITE]))
-
-
-def _line(moment: float, request_id: bytes, method: str, route: str, status: int, seconds: float) -> bytes:
-    event = {
-        "event": "request",
-        "request_id": request_id.decode(),
-        "method": method,
-        "route": route,
-        "status": status,
-        "microseconds": int(seconds * 1e6),
-        "level": "info",
-        "time": datetime.fromtimestamp(moment, UTC),
-    }
-    return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z)

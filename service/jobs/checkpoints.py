@@ -14,6 +14,14 @@ from service.jobs.workspace import Stopped
 
 
 @dataclass(frozen=True)
+class Start:
+    is_stored: bool
+    """Whether an earlier run has stored the chunk's output."""
+    starts: int = 1
+    crashes: int = 0
+
+
+@dataclass(frozen=True)
 class Checkpoints:
     """Raises Stopped once the job has ended."""
 
@@ -30,24 +38,23 @@ class Checkpoints:
             unstarted = jobs.update().where(jobs.c.id == self.job_id, jobs.c.state == "queued")
             connection.execute(unstarted.values(version=VERSION, chunks=cost.chunks))
 
-    def begin(self, index: int) -> tuple[int, bool]:
-        """Counts a start of the chunk. Gives the starts so far, and whether its output is stored."""
+    def begin(self, index: int, worker: str) -> Start:
         database = self.backend.database
         with database.transaction() as connection:
             job = self._update(
                 connection, state="running", started_at=sa.func.coalesce(jobs.c.started_at, database.now)
             )
             stored = self._is_stored(connection, index)
-            again = self._attempt(index).values(starts=attempts.c.starts + 1).returning(attempts.c.starts)
-            if (starts := connection.scalar(again)) is not None:
-                return starts, stored
+            again = self._attempt(index).values(worker=worker, starts=attempts.c.starts + 1)
+            if tally := connection.execute(again.returning(attempts.c.starts, attempts.c.crashes)).first():
+                return Start(stored, tally.starts, tally.crashes)
             if not stored:
-                first = {"job_id": self.job_id, "chunk": index, "starts": 1, "fraction": 0.0}
-                connection.execute(attempts.insert(), first)
+                first = {"worker": worker, "starts": 1, "crashes": 0, "fraction": 0.0}
+                connection.execute(attempts.insert().values(job_id=self.job_id, chunk=index, **first))
                 # Chunks form a binary tree, so accepting a job costs the same whatever its size.
                 for child in range(2 * index + 1, min(2 * index + 3, job.chunks)):
                     self.backend.queue.add(connection, self.job_id, job.lane, child)
-            return 1, stored
+            return Start(stored)
 
     def report(self, index: int, fraction: float) -> None:
         with self.backend.database.transaction() as connection:
@@ -55,11 +62,6 @@ class Checkpoints:
             if not self._is_stored(connection, index):
                 behind = self._attempt(index).where(attempts.c.fraction < fraction)
                 connection.execute(behind.values(fraction=fraction))
-
-    def hand_back(self, index: int) -> None:
-        """Takes back a start that was cut short through no fault of the chunk."""
-        with self.backend.database.transaction() as connection:
-            connection.execute(self._attempt(index).values(starts=attempts.c.starts - 1))
 
     def store(self, index: int, output: bytes) -> None:
         with self.backend.database.transaction() as connection:

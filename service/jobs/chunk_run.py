@@ -19,7 +19,9 @@ from service.jobs.kinds import JobRequest, parse_request, result_document
 from service.jobs.status import JobError
 from service.jobs.workspace import JobWorkspace, Stopped
 
-MOST_STARTS = 8
+MOST_CRASHES = 8
+# Restarts of the whole service are rarely a chunk's fault, but a container can be killed whole for its memory.
+MOST_STARTS = 50
 OUTAGES = (Unavailable, StorageFull)
 _RETRY_SECONDS = 0.5
 
@@ -38,11 +40,12 @@ def patiently(action: Callable[[], T]) -> T:
 
 
 class ChunkRun:
-    def __init__(self, backend: Backend, job_id: str, index: int) -> None:
+    def __init__(self, backend: Backend, job_id: str, index: int, worker: str) -> None:
         self.lane: str | None = None
         self._index = index
+        self._worker = worker
         self._checkpoints = Checkpoints(backend, job_id)
-        self._workspace: JobWorkspace | None = None  # set once the start has been counted
+        self._workspace: JobWorkspace | None = None
         self._reported = 0.0
         self._stopped_at = math.inf
         self._backend = backend
@@ -72,10 +75,6 @@ class ChunkRun:
     def seconds_since_stop(self) -> float:
         return time.monotonic() - self._stopped_at
 
-    def hand_back(self) -> None:
-        if self._workspace is not None:
-            self._checkpoints.hand_back(self._index)
-
     def _failure(self) -> JobError | None:
         try:
             return self._work()
@@ -101,12 +100,14 @@ class ChunkRun:
 
     def _work(self) -> JobError | None:
         job, chunks, workspace = patiently(self._load)
-        starts, stored = patiently(lambda: self._checkpoints.begin(self._index))
+        start = patiently(lambda: self._checkpoints.begin(self._index, self._worker))
         self._workspace = workspace
-        if starts > MOST_STARTS:
-            detail = f"Workers died {MOST_STARTS} times in one part of this job. It may need more memory."
+        if start.crashes >= MOST_CRASHES or start.starts > MOST_STARTS:
+            detail = (
+                f"One part of this job lost its worker {start.starts - 1} times. It may need more memory."
+            )
             return JobError(reason="worker-died", detail=detail)
-        if not stored:
+        if not start.is_stored:
             output = encode_chunk(patiently(lambda: job.run_chunk(self._index, workspace)))
             patiently(lambda: self._checkpoints.store(self._index, output))
         if patiently(lambda: self._checkpoints.merges(self._index)):

@@ -82,6 +82,11 @@ class Database:
             if _is_disk_full(cause):
                 raise StorageFull("The job database's disk is full. Accepted jobs wait for room.") from None
             raise Unavailable("The job database cannot be used now. Accepted jobs are kept.") from None
+        except sa.exc.DatabaseError as error:
+            if self._migrated:
+                raise
+            cause = str(error.orig).partition("\n")[0]
+            raise UnusableStore(f"cannot set up the job database: {cause}") from None
 
     def migrate(self) -> None:
         with self.guarded():

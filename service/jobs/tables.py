@@ -48,7 +48,9 @@ attempts = sa.Table(
     metadata,
     _job_id(),
     sa.Column("chunk", sa.Integer, primary_key=True),
+    sa.Column("worker", sa.Text, nullable=False),
     sa.Column("starts", sa.Integer, nullable=False),
+    sa.Column("crashes", sa.Integer, nullable=False),  # times that its worker died while the supervisor lived
     sa.Column("fraction", sa.Double, nullable=False),
 )
 

@@ -8,7 +8,7 @@ import structlog
 from dbos import DBOS
 
 from service.jobs.backend import Backend
-from service.jobs.tables import is_active, jobs, workers
+from service.jobs.tables import attempts, is_active, jobs, workers
 
 _GRACE = timedelta(minutes=1)
 _UNCLAIMED_PIN_SECONDS = 600  # far longer than a submission takes between its pin and its row
@@ -30,6 +30,13 @@ class Upkeep:
             connection.execute(
                 self._database.upsert(workers, {"id": worker_id, "alive_until": until}, alive_until=until)
             )
+
+    def note_crash(self, worker_id: str) -> None:
+        """Counts it against the worker's chunks, which can then be recovered without the timeout."""
+        with self._database.transaction() as connection:
+            held = attempts.update().filter_by(worker=worker_id)
+            connection.execute(held.values(crashes=attempts.c.crashes + 1))
+            connection.execute(workers.delete().filter_by(id=worker_id))
 
     def recover(self) -> None:
         """Puts the chunks of silent workers back in the queue."""

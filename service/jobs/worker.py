@@ -1,6 +1,5 @@
 """A worker process: takes chunks from the queues, reports their progress, and stops canceled ones."""
 
-import secrets
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,9 +11,9 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from service.jobs.backend import Backend
 from service.jobs.chunk_queue import APPLICATION, LANES, WORKFLOW, WORKFLOW_VERSION
 from service.jobs.chunk_run import OUTAGES, ChunkRun, patiently
-from service.jobs.kinds import KINDS
 from service.jobs.tables import is_active, jobs
 from service.jobs.upkeep import Upkeep
+from service.jobs.warm_up import warm_up
 
 _LOOK_SECONDS = 0.025
 _WATCH_SECONDS = 0.2
@@ -32,19 +31,22 @@ class Worker:
 
     def __init__(
         self,
+        worker_id: str,
         backend: Backend,
+        upkeep: Upkeep,
         timeout_seconds: float,
-        retention_seconds: float | None,
         stopping: threading.Event,
     ) -> None:
-        self._id = secrets.token_hex(8)
+        self._id = worker_id
         self._backend = backend
         self._timeout_seconds = timeout_seconds
-        self._upkeep = Upkeep(backend, retention_seconds)
+        self._upkeep = upkeep
         self._runs: set[ChunkRun] = set()
         self._stopping = stopping
 
-    def run(self) -> None:
+    def run(self, crashed_predecessor: str | None) -> None:
+        if crashed_predecessor:
+            patiently(lambda: self._upkeep.note_crash(crashed_predecessor))
         patiently(self._beat)
         patiently(self._backend.queue.register)
         self._launch()
@@ -56,7 +58,8 @@ class Worker:
         self._repeat(self._watch_runs, _WATCH_SECONDS)
         threading.Thread(target=self._warm_up, daemon=True).start()
         self._stopping.wait()
-        self._hand_back()
+        with suppress(*OUTAGES):
+            self._upkeep.heartbeat(self._id, 0.0)  # others may take over its chunks at once
 
     def _launch(self) -> None:
         DBOS(
@@ -77,15 +80,19 @@ class Worker:
         def compute(job_id: str, index: int) -> None:
             self._run_chunk(job_id, index)
 
-        # Starts are counted in `Checkpoints`, where a clean shutdown can take one back.
+        # Our own counts, which tell a crash from a restart, limit the attempts.
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
         def run_chunk(job_id: str, index: int) -> None:
-            compute(job_id, index)
+            def checkpointed() -> None:  # a full disk under DBOS's own records must not end the workflow
+                with self._backend.database.guarded():
+                    compute(job_id, index)
+
+            patiently(checkpointed)
 
         DBOS.launch()
 
     def _run_chunk(self, job_id: str, index: int) -> None:
-        run = ChunkRun(self._backend, job_id, index)
+        run = ChunkRun(self._backend, job_id, index, self._id)
         self._runs.add(run)
         try:
             run.run()
@@ -128,15 +135,8 @@ class Worker:
             self._stopping.set()
 
     def _warm_up(self) -> None:
-        for kind, job_type in KINDS.items():
-            try:
-                job_type.warm_up()
-            except Exception:
-                log.exception("warm-up failed", kind=kind)
+        try:
+            warm_up()
+        except Exception:
+            log.exception("warm-up failed")
         log.info("worker ready", worker=self._id)
-
-    def _hand_back(self) -> None:
-        with suppress(*OUTAGES):
-            for run in list(self._runs):
-                run.hand_back()
-            self._upkeep.heartbeat(self._id, 0.0)

@@ -12,6 +12,10 @@ from tests.support.postgres import outage
 from tests.support.probing import HeldJob, expected_draws
 
 
+def bounds_answer(http):
+    return http.post("/v1/bounds/test-set", json={"n": 100, "errors": 3, "delta": 0.05}).is_success
+
+
 def test_a_job_survives_every_kind_of_stop_and_repeats_no_finished_chunk(database_url, tmp_path):
     with live_server(workers=1, probe=True, worker_timeout_seconds=2, database_url=database_url) as live:
         job = HeldJob(live.client, tmp_path, chunks=5, held_from=3)
@@ -37,7 +41,7 @@ def test_a_job_survives_every_kind_of_stop_and_repeats_no_finished_chunk(databas
         assert [starts[chunk] for chunk in range(3)] == [1, 1, 1]
 
 
-def test_sigterm_ends_streams_hands_work_back_and_leaves_no_process(tmp_path):
+def test_sigterm_leaves_no_process_and_work_resumes_without_the_timeout(tmp_path):
     with live_server(workers=1, api_processes=2, probe=True, worker_timeout_seconds=3600) as live:
         job = HeldJob(live.client, tmp_path)
         job.wait_for_starts(1)
@@ -50,8 +54,11 @@ def test_sigterm_ends_streams_hands_work_back_and_leaves_no_process(tmp_path):
         assert all(map(is_gone, family))
         assert '"level":"error"' not in live.log
 
-        job.let_go()
         live.start()
+        _, pid = job.wait_for_starts(2)[-1]
+        psutil.Process(pid).kill()  # its successor needs no timeout to know
+        job.wait_for_starts(3)
+        job.let_go()
         assert result_of(live.client, job.id, seconds=60)["draws"] == expected_draws(1)
 
 
@@ -69,6 +76,7 @@ def test_a_disk_that_takes_no_writes_refuses_new_jobs_and_loses_none(tmp_path):
         refused = live.client.post("/v1/jobs", json={"kind": "probe"})
         assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
         assert status_of(live.client, job.id)["state"] == "running"
+        assert bounds_answer(live.client)
 
         limit_files(resource.RLIM_INFINITY)
         assert result_of(live.client, job.id)["draws"] == expected_draws(2)
@@ -91,7 +99,7 @@ def test_separate_workers_share_a_job_through_an_outage_and_without_the_api(post
             wait_until(lambda: len(job.events("finish")) == 2)
             for refused in (api.client.get("/readyz"), api.client.post("/v1/jobs", json={"kind": "probe"})):
                 assert refused.status_code == 503
-            assert api.client.get("/healthz").is_success
+            assert bounds_answer(api.client)
             assert "stability_bounds_database_up 0.0" in api.client.get("/metrics").text
             api.kill()
 

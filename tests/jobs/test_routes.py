@@ -17,7 +17,7 @@ def http(database_url, make_client):
 
 
 def finish(http, job_id):
-    ChunkRun(http.app.state.jobs.store.backend, job_id, 0).run()
+    ChunkRun(http.app.state.jobs.store.backend, job_id, 0, "worker").run()
 
 
 def test_a_job_from_submission_to_deletion(http):

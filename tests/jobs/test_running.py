@@ -28,6 +28,11 @@ def test_a_job_gives_what_its_kind_computes_in_one_process(http):
     assert run_job(http, request)["rows"] == run_in_process(request).model_dump()["rows"]
 
 
+def test_workers_warm_up_on_every_kind(live):
+    live.wait_for_workers(2)
+    assert "warm-up failed" not in live.log
+
+
 def test_chunks_spread_over_the_workers_and_merge_in_order(http, tmp_path):
     job = HeldJob(http, tmp_path, chunks=13, seed=3)
     assert len({pid for _, pid in job.wait_for_starts(2)}) == 2

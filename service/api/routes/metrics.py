@@ -16,14 +16,13 @@ from prometheus_client.core import (
 )
 
 from service.api.job_store import PROBE_SECONDS, Jobs
-from service.api.traffic import BUCKETS, Counts
+from service.api.traffic import BUCKETS, LABELS, Counts
 from service.core.errors import ServiceError
 from service.jobs.census import Census, take_census
 
 router = APIRouter(tags=["operations"])
 
 _PREFIX = "stability_bounds_"
-_REQUEST_LABELS = ("method", "route", "status")
 _EDGES = (*map(str, BUCKETS), "+Inf")
 
 
@@ -51,8 +50,8 @@ class _Collector:
 
 
 def _request_metrics(requests: Counts) -> Iterator[Metric]:
-    total = CounterMetricFamily(f"{_PREFIX}requests", "Requests answered.", labels=_REQUEST_LABELS)
-    latency = HistogramMetricFamily(f"{_PREFIX}request_seconds", "Time to answer.", labels=_REQUEST_LABELS)
+    total = CounterMetricFamily(f"{_PREFIX}requests", "Requests answered.", labels=LABELS)
+    latency = HistogramMetricFamily(f"{_PREFIX}request_seconds", "Time to answer.", labels=LABELS)
     for key, (*counts, seconds) in sorted(requests.items()):
         labels = list(map(str, key))
         total.add_metric(labels, sum(counts))

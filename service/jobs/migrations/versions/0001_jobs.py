@@ -29,7 +29,8 @@ def upgrade() -> None:
         "job_attempts",
         "chunk",
         sa.Integer,
-        *_required(sa.Integer, "starts"),
+        *_required(sa.Text, "worker"),
+        *_required(sa.Integer, "starts", "crashes"),
         *_required(sa.Double, "fraction"),
     )
     op.create_table(

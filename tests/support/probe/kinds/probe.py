@@ -1,7 +1,6 @@
 """A kind of job that misbehaves on request, and notes in a journal what was run and where."""
 
 import os
-import signal
 import time
 from pathlib import Path
 from typing import Literal
@@ -29,7 +28,7 @@ class Probe(Job[ProbeOutcome]):
     kind: Literal["probe"]
     chunks: int = 1
     seconds: float = 0
-    fault: Literal["diverge", "bug", "nan", "crash", "deaf", "merge"] | None = None
+    fault: Literal["diverge", "bug", "nan", "deaf", "merge"] | None = None
     journal: str = os.devnull
     hold: str | None = None
     """While this file exists, the chunks from `held_from` on do not finish."""
@@ -50,8 +49,6 @@ class Probe(Job[ProbeOutcome]):
             raise Diverged("The weights overflowed at step 7.", "/seconds")
         if self.fault == "bug":
             raise ValueError(self.label)
-        if self.fault == "crash":
-            os.kill(os.getpid(), signal.SIGKILL)
         started = time.monotonic()
         while (passed := time.monotonic() - started) < self.seconds or self._is_held(index):
             if self.fault != "deaf":
