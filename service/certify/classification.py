@@ -36,7 +36,8 @@ class Classification(Task):
         return np.asarray(np.clip(1 - self.margins(scores, targets) / margin, 0.0, 1.0))
 
     def _log_shares(self, targets: Real) -> Array:
-        return np.log(np.bincount(targets[targets >= 0], minlength=len(self.labels.classes)) + 0.5)
+        counts = np.bincount(targets[targets >= 0], minlength=len(self.labels.classes))
+        return np.asarray(np.log(counts + 0.5))
 
 
 class TwoClasses(Classification):

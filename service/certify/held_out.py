@@ -16,8 +16,10 @@ from service.training.features import Array
 EXACT = "Clopper and Pearson's exact binomial bound"
 BETTING = "A test by betting: Markov's inequality for a fixed mixture of products (docs/certify.md)"
 
-_STAKES = np.array([0.25, 0.5, 1.0, 2.0, 4.0, 8.0])
-_STAKE_SHARES = np.array([0.05, 0.1, 0.3, 0.3, 0.15, 0.1])
+_STAKES = np.array(
+    [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 48.0]
+)  # the best is (1 - mean)/deviation, times sqrt(2 ln(1/delta)/n)
+_STAKE_SHARES = np.array([0.04, 0.1, 0.3, 0.3, 0.14, 0.08, 0.04])
 _STEP_SIZES = (0.008, 0.03, 0.12, 0.5, 1.9)  # over the smoothness, so that no run diverges
 _LEAST_DRAWN_SHARE = 0.25
 _TUNING_SHARE = 0.75

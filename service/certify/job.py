@@ -14,7 +14,7 @@ from service.certify.outcome import CertifyOutcome
 from service.certify.pac_bayes import pac_bayes
 from service.certify.pilot import Shuffled, choose_task, first_size, fit_pilot
 from service.certify.rademacher import rademacher
-from service.certify.report import certificate, on_certificate
+from service.certify.report import certificate, delta_for_all, on_certificate
 from service.certify.stability import stability
 from service.certify.study import Proof, Study
 from service.core.errors import InvalidInput, LimitExceeded, PreconditionFailed
@@ -111,7 +111,7 @@ class Certify(Job[CertifyOutcome], CertifyOptions):
         return Shuffled(target, inputs, self.generator(_SHUFFLE).permutation(labelled))
 
     def _study(self, table: Shuffled, pulse: Callable[[], None]) -> Study:
-        delta = self.delta / 2 if self.per_class else self.delta
+        delta = delta_for_all(self.delta, self.per_class)
         pilot = fit_pilot(self, table, delta, pulse)
         rows = table.rows[pilot.size :]
         rows = rows[pilot.task.labels.usable(table.target, rows)]

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from service.bounds.answer import rounded_up
 from service.core.model import Model
 from service.core.table import Column
 from service.core.table_checks import looks_like_identifier, similar_labels
@@ -33,6 +34,10 @@ class CertificateNote(Model):
         "unused_columns",
         "stray_text",
         "unknown_categories",
+        "weak_penalty",
+        "intercept",
+        "step_size",
+        "far_from_minimiser",
     ]
     detail: str
 
@@ -40,6 +45,15 @@ class CertificateNote(Model):
 def some(names: Sequence[str]) -> str:
     more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
     return ", ".join(repr(name[:80]) for name in names[:_SHOWN]) + more
+
+
+def on_majority(bound: float, majority: float, *, classifies: bool) -> Iterator[CertificateNote]:
+    if bound >= majority:
+        detail = (
+            f"The bound, {rounded_up(bound)}, does not beat always predicting the "
+            f"{'commonest class' if classifies else 'median'}, whose error on these rows is {majority:.4g}."
+        )
+        yield CertificateNote(kind="no_better_than_majority", detail=detail)
 
 
 def on_earlier_jobs(jobs: Sequence[str]) -> Iterator[CertificateNote]:

@@ -14,6 +14,8 @@ CertifyMethod = Literal["stability", "untouched", "holdout", "rademacher", "pac-
 SMALLEST_SCALE, LARGEST_SCALE = 1e-12, 1e12
 Scale = Annotated[Number, Field(ge=SMALLEST_SCALE, le=LARGEST_SCALE)]
 Grid = Scale | Annotated[list[Scale], Field(min_length=1, max_length=20)]
+Clip = Annotated[Number, Field(ge=1e-100, le=1e100)]
+Metric = Literal["absolute", "squared"]
 CertificateDelta = Annotated[Number, Field(ge=1e-100, lt=1)]
 
 _METHODS_OF = {
@@ -41,9 +43,9 @@ class CertifyOptions(Model):
     loss: Loss | None = None
     """The training loss; by default logistic, which is softmax for many classes, or Huber on the standardised
     target. A `ridge` above 0 fixes the penalty of the last training."""
-    metric: Literal["absolute", "squared"] | None = None
+    metric: Metric | None = None
     """For regression: min(|error|, clip), which is the default, or its square."""
-    clip: Annotated[Number, Field(ge=1e-100, le=1e100)] | None = None
+    clip: Clip | None = None
     """For regression, in the target's units."""
     algorithm: Algorithm | None = None
     """How the rows beyond the pilot are trained on. The default is ERM for `stability`."""

@@ -25,8 +25,8 @@ from service.training.features_labels import ClassLabels, NumberLabels, fit_labe
 
 _FEWEST_ROWS = 2
 _LARGEST_SHARE = 0.8
-_EXCESS_SHARE = 1 / 3  # of the gap between validation and training error, what more rows can remove
-_NEGLIGIBLE = 0.0005
+_EXCESS_SHARE = 0.8  # of the gap between validation and training error, what more rows can remove
+_NEGLIGIBLE = 0.0004
 _CLIP_QUANTILE = 0.95
 
 

@@ -32,7 +32,7 @@ class Regression(Task):
         return np.zeros(width)
 
     def errors(self, scores: Array, targets: Real) -> Array:
-        return np.asarray((np.minimum(np.abs(scores - targets), self.clip) / self.clip) ** self.power)
+        return clipped_loss(scores, targets, self.clip, self.power)
 
     def misfit(self, scores: Array, targets: Real) -> Array:
         return self.errors(scores, targets)
@@ -61,3 +61,12 @@ class Regression(Task):
         if self.power == 2:
             moment = mean * moment + spread**2 * inside - spread * at_high
         return np.asarray(moment + ndtr(-high))
+
+
+def clipped_loss(predictions: Real, targets: Array, clip: float, power: int) -> Array:
+    """Over its largest value."""
+    return np.asarray((np.minimum(np.abs(predictions / 2 - targets / 2), clip / 2) / (clip / 2)) ** power)
+
+
+def loss_name(clip: float, power: int) -> str:
+    return f"mean of min(|error|, {clip:.6g})" + "^2" * (power == 2)

@@ -1,23 +1,29 @@
 """Turns a method's proof into the certificate that users read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from service.bounds.answer import rounded_up
+from service.bounds.declaration import Terms
 from service.certify.classification import Classification, predicted_classes
 from service.certify.held_out import holdout
-from service.certify.notes import CertificateNote
+from service.certify.notes import CertificateNote, on_majority
 from service.certify.outcome import Certificate, ClassBound, PilotComparison, RowCounts
-from service.certify.regression import Regression
-from service.certify.study import Proof, Study, total
+from service.certify.regression import Regression, loss_name
+from service.certify.study import Mask, Proof, Study, total
 from service.training.features import Array
 
-_ALWAYS_ASSUMED = [
+INDEPENDENT_ROWS = (
     "The rows are independent draws from the distribution that the model will meet. The service cannot "
-    "check this; time series, several rows for one customer, and copied rows break it.",
-    "The request, with its seed, was not chosen after seeing results on this table.",
-]
+    "check this; time series, several rows for one customer, and copied rows break it."
+)
+_UNSEEN_RESULTS = "The request, with its seed, was not chosen after seeing results on this table."
+
+
+def delta_for_all(delta: float, per_class: bool) -> float:
+    """The overall bound's share of delta."""
+    return delta / 2 if per_class else delta
 
 
 def certificate(study: Study, proof: Proof, table_rows: int) -> Certificate:
@@ -26,7 +32,11 @@ def certificate(study: Study, proof: Proof, table_rows: int) -> Certificate:
     terms = proof.bound(proof.certified, study.delta)
     bound = min(total(terms), 1.0)
     majority = _majority_error(study)
-    classes = list(_class_bounds(study, proof, errors)) if study.options.per_class else None
+    classes = None
+    if isinstance(task, Classification) and study.options.per_class:
+        names = task.labels.classes
+        members = (proof.certified & (study.targets == position) for position in range(len(names)))
+        classes = class_bounds(names, members, errors, proof.bound, study.options.delta - study.delta)
     both = proof.trained & proof.certified
     clip = {"clip": task.clip * task.labels.scale} if isinstance(task, Regression) else {}
     return Certificate(
@@ -37,7 +47,7 @@ def certificate(study: Study, proof: Proof, table_rows: int) -> Certificate:
         statement=_statement(study, proof, task.unit * bound),
         terms={name: task.unit * term for name, term in terms.items()},
         theorem=proof.theorem,
-        assumptions=[*_ALWAYS_ASSUMED, *proof.assumptions],
+        assumptions=[INDEPENDENT_ROWS, _UNSEEN_RESULTS, *proof.assumptions],
         randomised=proof.weight_noise is not None,
         loss_bound=task.unit,
         vacuous=bound >= 1,
@@ -61,13 +71,7 @@ def certificate(study: Study, proof: Proof, table_rows: int) -> Certificate:
 
 
 def on_certificate(found: Certificate) -> Iterator[CertificateNote]:
-    if not found.beats_majority:
-        guess = "the commonest class" if found.task == "classification" else "the median"
-        detail = (
-            f"The bound, {rounded_up(found.error_bound)}, does not beat always predicting {guess}, whose "
-            f"error on this table is {found.majority_error:.4g}."
-        )
-        yield CertificateNote(kind="no_better_than_majority", detail=detail)
+    yield from on_majority(found.error_bound, found.majority_error, classifies=found.task == "classification")
     if found.randomised:
         detail = (
             "PAC-Bayes covers a randomised model, which adds fresh noise to the weights for each prediction. "
@@ -79,7 +83,7 @@ def on_certificate(found: Certificate) -> Iterator[CertificateNote]:
 def _statement(study: Study, proof: Proof, bound: float) -> str:
     task, subject = study.task, "error rate"
     if isinstance(task, Regression):
-        subject = f"mean of min(|error|, {task.clip * task.labels.scale:.6g})" + "^2" * (task.power == 2)
+        subject = loss_name(task.clip * task.labels.scale, task.power)
     model = "this model" if proof.weight_noise is None else "the randomised model, not of its mean weights,"
     classes = ", and each class's is at most its own bound" if study.options.per_class else ""
     return (
@@ -95,19 +99,23 @@ def _majority_error(study: Study) -> float:
     return float(study.task.errors(np.zeros(len(targets)), targets).mean())
 
 
-def _class_bounds(study: Study, proof: Proof, errors: Array) -> Iterator[ClassBound]:
+def class_bounds(
+    names: Sequence[str],
+    members: Iterable[Mask],
+    errors: Array,
+    bound: Callable[[Mask, float], Terms],
+    delta: float,
+) -> list[ClassBound]:
     """Given all the labels, a class's rows are i.i.d. from that class, so the same bound applies to them."""
-    assert isinstance(study.task, Classification)
-    names = study.task.labels.classes
-    delta = (study.options.delta - study.delta) / len(names)
-    for position, label in enumerate(names):
-        rows = proof.certified & (study.targets == position)
-        yield ClassBound(
+    return [
+        ClassBound(
             label=label,
             rows=int(rows.sum()),
             observed_error=errors[rows].mean() if rows.any() else None,
-            error_bound=min(total(proof.bound(rows, delta)), 1.0) if rows.any() else 1.0,
+            error_bound=min(total(bound(rows, delta / len(names))), 1.0) if rows.any() else 1.0,
         )
+        for label, rows in zip(names, members, strict=True)
+    ]
 
 
 def _pilot_comparison(study: Study, proof: Proof) -> PilotComparison:

@@ -13,6 +13,7 @@ from service.bounds.sharp.model_stability import (
     NonsmoothModelStability,
     StronglyConvexModelStability,
 )
+from service.certify.classification import TwoClasses
 from service.certify.margins import best_margin, candidate_margins, margin_settings, pilot_ramp, sharp_margin
 from service.certify.study import Mask, Proof, Study, total
 from service.core.algorithms import Descent
@@ -22,7 +23,9 @@ from service.training.features import Array
 
 # The default beta, over sqrt(n): a price for training that barely shows, or the usual one from zero.
 _NEAR_PILOT, _FROM_ZERO = 0.05, 1.0
+_FLAT_RIDGE = 5.0  # keeps every score near 0, where the logistic loss's slope is half its largest
 _SOLVER_SHARE = 1e-3
+_ADDITIVE = "The least of the second moment, log-free and bounded differences bounds"
 
 
 @dataclass(frozen=True)
@@ -74,9 +77,6 @@ def stability(study: Study) -> Proof:
     )
 
 
-_ADDITIVE = "The least of the second moment, log-free and bounded differences bounds"
-
-
 def stability_terms(loss: float, betas: Array, delta: float, inexactness: float, *, relative: bool) -> Terms:
     """A bound on the risk of a loss in [0, 1], for weights whose loss is within `inexactness` of a stable one's."""
     count, mean, confidence = np.float64(len(betas)), betas.mean(), np.float64(delta)
@@ -101,6 +101,13 @@ def _minimise(study: Study) -> _Training:
     slope, first = task.surrogate_lipschitz(study.norm, margin), first_gradient(study)
     beta = (_FROM_ZERO if study.from_zero else _NEAR_PILOT) / np.sqrt(count)
     ridge = options.ridge or float(slope * minimiser_distance(count, first, 1.0) / beta)
+    if (
+        study.from_zero
+        and not options.ridge
+        and isinstance(task, TwoClasses)
+        and task.loss.name == "logistic"
+    ):
+        ridge = max(ridge, _FLAT_RIDGE * study.norm**2)
     # The minimiser lies within its gradient at the centre, over the ridge, of the centre.
     lipschitz = task.gradient_bound(study.norm, float(np.linalg.norm(study.centre)) + first / ridge)
     distance = minimiser_distance(count, lipschitz, ridge)

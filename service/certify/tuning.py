@@ -18,7 +18,8 @@ _ENOUGH_VALIDATION_ROWS = 1500
 _FIRST_PRECISION = 3.0
 _RIDGE_FACTOR = 3.0
 _RIDGE_STEPS = 7
-_GRADIENT_TOLERANCE = 3e-4
+_OBJECTIVE_TOLERANCE = 1e-4
+_WORTHWHILE = 0.999
 _ALIKE_SCALES = 1.5
 _LEAST_SHARE = 0.1
 _ERROR_WEIGHT = 2.0
@@ -60,7 +61,7 @@ class Tuner:
     def blended(self) -> Tuned:
         trials: list[_Trial] = []
         for gains in _fixed_gains(self._encoding):
-            precision = trials[-1].precision if trials else _FIRST_PRECISION
+            precision = max(trials[0].precision, _FIRST_PRECISION) if trials else _FIRST_PRECISION
             trials.append(self._search([gains] * len(self._folds), precision))
         trials.sort(key=lambda trial: trial.misfits.mean())
         for best in trials[: None if self._sample.features.size <= _CHEAP_CELLS else 1]:
@@ -92,7 +93,7 @@ class Tuner:
         for factor in (_RIDGE_FACTOR, 1 / _RIDGE_FACTOR):
             for _ in range(_RIDGE_STEPS):
                 trial = self._run(sets, gains, best.precision * factor, best)
-                if trial.misfits.mean() >= best.misfits.mean() - 1e-4:
+                if trial.misfits.mean() >= _WORTHWHILE * best.misfits.mean() - _OBJECTIVE_TOLERANCE:
                     break
                 best = trial
             if best is not first:
@@ -121,7 +122,7 @@ class Tuner:
     def _fit(self, scaled: Sample, gains: Array, precision: float, start: Array) -> Array:
         used = gains > 0
         ridge = precision / len(scaled.targets)
-        tolerance = min(_GRADIENT_TOLERANCE / ridge, 0.3)
+        tolerance = float(np.sqrt(2 * _OBJECTIVE_TOLERANCE / ridge))
         first = (start[used].T / gains[used]).T
         found = self._task.train(scaled, ridge, self._centre[used], first, tolerance)
         weights = np.zeros_like(self._centre)

@@ -11,13 +11,15 @@ from service.training.erm_newton import Array, Objective
 
 _DIFFERENCE = 1e-5
 _MULTIPLIER_ROUNDS = 60
+_ROUNDING = 1 + 1e-14
 
 
 @dataclass(frozen=True)
 class Minimiser:
     weights: Array
     distance: float
-    """An upper bound on the distance from `weights` to the exact minimiser."""
+    """An upper bound on the distance from `weights` to the exact minimiser. Their objective is within
+    ridge distance^2/2 of the least."""
 
 
 def minimise(
@@ -34,7 +36,11 @@ def minimise(
 
     Classes are -1 and +1. `pulse` is called at each step, and may raise to stop the work.
     """
-    objective = _objective(loss, features, centre, pulse)
+    require(loss.family.convex, "loss/name", f"the minimiser needs a convex loss, and {loss.name} is not")
+    require(loss.ridge > 0, "loss/ridge", "the minimiser needs a ridge above 0")
+    objective = Objective(
+        features, loss.ridge, np.zeros(features.shape[1]) if centre is None else centre, pulse
+    )
     weights = objective.centre if start is None else start
     if _has_kink(loss):
         return _by_multipliers(loss, objective, labels, weights, tolerance)
@@ -42,19 +48,14 @@ def minimise(
     return Minimiser(weights, norm / loss.ridge)
 
 
-def distance_to_minimiser(loss: Loss, features: Array, labels: Array, weights: Array) -> float:
-    """An upper bound on how far any optimiser's `weights` lie from the exact minimiser."""
-    objective = _objective(loss, features, None, lambda: None)
-    gradient = objective.average(loss.slope(features @ weights, labels)) + loss.ridge * weights
-    exact = minimise(loss, features, labels, start=weights)
-    by_solving = np.linalg.norm(weights - exact.weights) + exact.distance
-    return float(min(np.linalg.norm(gradient) / loss.ridge, by_solving))
-
-
-def _objective(loss: Loss, features: Array, centre: Array | None, pulse: Callable[[], None]) -> Objective:
-    require(loss.family.convex, "loss/name", f"the minimiser needs a convex loss, and {loss.name} is not")
-    require(loss.ridge > 0, "loss/ridge", "the minimiser needs a ridge above 0")
-    return Objective(features, loss.ridge, np.zeros(features.shape[1]) if centre is None else centre, pulse)
+def shortfall(loss: Loss, features: Array, labels: Array, weights: Array) -> tuple[float, float]:
+    """Upper bounds on how far any `weights` lie from the minimiser, and their objective above the least."""
+    near = minimise(loss, features, labels)
+    own, least = (
+        loss.value(features @ w, labels).mean() + loss.ridge / 2 * (w @ w) for w in (weights, near.weights)
+    )
+    error = max(own * _ROUNDING - least, 0.0) + loss.ridge * near.distance**2 / 2
+    return float(np.linalg.norm(weights - near.weights) + near.distance), float(error)
 
 
 def _has_kink(loss: Loss) -> bool:

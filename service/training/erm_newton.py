@@ -1,7 +1,7 @@
 """Newton's method for a convex loss of linear scores plus (ridge/2)||w - centre||^2."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -14,7 +14,8 @@ _ITERATIONS = 100
 _LINE_SEARCHES = 40
 _GRADIENT_STEPS = 250
 _DIRECT_WIDTH = 64  # up to here, a fresh Hessian at each step is the quickest
-_FACTORED_WIDTH = 2500
+_FACTORED_CELLS = 2**23
+_SHARED_PASS = 3  # how much cheaper the Hessian's blocks are, against products, when there are many
 _FACTOR_COST = 0.06  # of forming the Hessian, in products with it, for each feature
 _BLOCK_ROWS = 4096
 
@@ -31,14 +32,14 @@ class RowLoss(Protocol):
 @dataclass
 class Objective:
     """Steps come from conjugate gradients. Once those have cost as much as factoring the Hessian would,
-    it is factored, and it preconditions the later steps."""
+    it is factored (for many classes, its diagonal blocks), and it preconditions the later steps."""
 
     features: Array
     ridge: float
     centre: Array
     pulse: Callable[[], None]
     """Called at each step, so that a job can be canceled."""
-    _factor: Array | None = None
+    _factors: list[Array] = field(default_factory=list)
     _products: int = 0
 
     def descend(self, loss: RowLoss, start: Array, tolerance: float) -> tuple[Array, float]:
@@ -64,17 +65,19 @@ class Objective:
 
     def _step(self, loss: RowLoss, scores: Array, gradient: Array, norm: float, tolerance: float) -> Array:
         diagonal, bend = loss.curvature(scores)
-        width = self.features.shape[1]
-        exact = gradient.ndim == 1 and width <= _DIRECT_WIDTH
-        if exact or (width <= _FACTORED_WIDTH and self._products > width * _FACTOR_COST):
-            self._refactor(diagonal if diagonal.ndim == 1 else diagonal.mean(axis=1))
-            if gradient.ndim == 1 and self._factor is not None:
+        width, is_single = self.features.shape[1], gradient.ndim == 1
+        is_due = self._products > gradient.size * _FACTOR_COST / (1 if is_single else _SHARED_PASS)
+        if (is_single and width <= _DIRECT_WIDTH) or (is_due and width * gradient.size <= _FACTORED_CELLS):
+            factors = [self._factor(curvatures) for curvatures in np.atleast_2d(diagonal.T)]
+            self._factors = [] if any(failed for _, failed in factors) else [factor for factor, _ in factors]
+            self._products = 0
+            if is_single and self._factors:
                 return self._precondition(-gradient)
         enough = max(min(0.1, np.sqrt(norm)) * norm, tolerance / 2)
         return self._conjugate_gradients(bend, gradient, enough)
 
-    def _refactor(self, curvatures: Array) -> None:
-        """Factors the Hessian, or for many classes the mean of its diagonal blocks."""
+    def _factor(self, curvatures: Array) -> tuple[Array, int]:
+        """Cholesky's factor of one score's block of the Hessian, and whether that failed."""
         rows, width = self.features.shape
         roots = np.sqrt(np.maximum(curvatures, 0.0) / rows)[:, None]
         hessian = self.ridge * np.eye(width)
@@ -82,11 +85,19 @@ class Objective:
             self.pulse()
             block = self.features[start : start + _BLOCK_ROWS] * roots[start : start + _BLOCK_ROWS]
             hessian += block.T @ block
-        factor, failed = dpotrf(hessian, overwrite_a=True)
-        self._factor, self._products = None if failed else factor, 0
+        factor, failed = dpotrf(hessian.T, overwrite_a=True)
+        return factor, failed
 
     def _precondition(self, residual: Array) -> Array:
-        return residual if self._factor is None else np.asarray(dpotrs(self._factor, residual)[0])
+        if not self._factors:
+            return residual
+        if residual.ndim == 1:
+            return np.asarray(dpotrs(self._factors[0], residual)[0])
+        # Adding the same to every class's score changes no loss, so only the penalty curves that way.
+        common = residual.mean(axis=1, keepdims=True)
+        parts = zip(self._factors, (residual - common).T, strict=True)
+        solved = np.array([dpotrs(factor, part)[0] for factor, part in parts]).T
+        return np.asarray(solved - solved.mean(axis=1, keepdims=True) + common / self.ridge)
 
     def _conjugate_gradients(self, bend: Callable[[Array], Array], gradient: Array, enough: float) -> Array:
         step, residual = np.zeros_like(gradient), -gradient

@@ -125,12 +125,18 @@ def fit_encoding(
     numeric = [looks_numeric(column, rows) for column in columns]
     room = min(_ADDED_FEATURES, _ADDED_CELLS // held_rows)
     vocabulary = max(2, min(_VOCABULARY, room // max(1, numeric.count(False))))
-    bent = piecewise and numeric.count(True) <= _MOST_BENT_COLUMNS
-    ramps = min(_MOST_RAMPS, int(len(rows) ** (1 / 3)), room // max(1, numeric.count(True))) if bent else 0
     fitted = [
-        _fit_number(column, rows, ramps) if is_number else _fit_category(column, rows, vocabulary)
+        _fit_number(column, rows) if is_number else _fit_category(column, rows, vocabulary)
         for column, is_number in zip(columns, numeric, strict=True)
     ]
+    # Counts only what varies in `rows`, since a sparse file's other rows decide how many columns it has.
+    numbers = sum(isinstance(entry, NumberInput) for entry in fitted)
+    ramps = min(_MOST_RAMPS, int(len(rows) ** (1 / 3)), room // max(1, numbers))
+    if piecewise and numbers <= _MOST_BENT_COLUMNS and ramps > 1:
+        fitted = [
+            _bent(entry, _values(column, rows), ramps) if isinstance(entry, NumberInput) else entry
+            for entry, column in zip(fitted, columns, strict=True)
+        ]
     return Encoding(inputs=[entry for entry in fitted if entry is not None])
 
 
@@ -144,35 +150,37 @@ def spread(values: Array) -> float:
     return deviation if deviation > 1 / LARGEST_VALUE else 1.0
 
 
-def _fit_number(column: Column, rows: Rows, ramps: int) -> NumberInput | None:
+def _values(column: Column, rows: Rows) -> Array:
     values = column.numbers[rows]
-    values = np.clip(values[~np.isnan(values)], -LARGEST_VALUE, LARGEST_VALUE)
+    return np.asarray(np.clip(values[~np.isnan(values)], -LARGEST_VALUE, LARGEST_VALUE))
+
+
+def _fit_number(column: Column, rows: Rows) -> NumberInput | None:
+    values = _values(column, rows)
     flags_missing = len(values) < len(rows)
     if not len(values) or (values.min() == values.max() and not flags_missing):
         return None
     centre, scale = float(values.mean()), spread(values)
-    knots = _knots(values, ramps) if ramps > 1 else []
     return NumberInput(
         column=column.name,
         centre=centre,
         scale=scale,
         low=centre - _DEVIATIONS * scale,
         high=centre + _DEVIATIONS * scale,
-        knots=knots,
-        offsets=_ramps(values, knots).mean(axis=1).tolist() if knots else [],
         flags_missing=flags_missing,
     )
 
 
-def _knots(values: Array, ramps: int) -> list[float]:
-    """Quantiles. A value that fills much of the column, as 0 often does, counts as one share at most."""
+def _bent(entry: NumberInput, values: Array, ramps: int) -> NumberInput:
+    """Knots are quantiles. A value that fills much of the column, as 0 often does counts as one share."""
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= 2:
-        return []
+        return entry
     for _ in range(4):
         counts = np.minimum(counts, -(-counts.sum() // ramps))
     mass = np.cumsum(counts)
-    return sorted(set(distinct[np.searchsorted(mass, np.linspace(0, mass[-1], ramps + 1))].tolist()))
+    knots = sorted(set(distinct[np.searchsorted(mass, np.linspace(0, mass[-1], ramps + 1))].tolist()))
+    return entry.model_copy(update={"knots": knots, "offsets": _ramps(values, knots).mean(axis=1).tolist()})
 
 
 def _ramps(values: Array, knots: Sequence[float]) -> Array:

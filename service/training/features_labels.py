@@ -107,12 +107,17 @@ def check_labels(source: TableSource, target: Column) -> None:
         )
 
 
-def _label(value: LabelValue, target: Column) -> str:
-    """Spells a request's label as the cells are spelled, so that "+1" and 1 both name the label 1."""
-    if isinstance(value, str) and not (target.declared and target.type == "category"):
+def spell_label(value: LabelValue) -> str:
+    """One spelling for each label, so that "+1" and 1 both name the label 1."""
+    if isinstance(value, str):
         is_text, number, _ = _numbers_first(value)
         return value if is_text else spell(number)
     return spell(value)
+
+
+def _label(value: LabelValue, target: Column) -> str:
+    """A request's label, spelled as the target's cells are."""
+    return spell(value) if target.declared and target.type == "category" else spell_label(value)
 
 
 def _numbers_first(label: str) -> tuple[bool, float, str]:

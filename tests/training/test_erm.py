@@ -6,7 +6,7 @@ from sklearn.svm import LinearSVC, LinearSVR
 
 from service.core.errors import PreconditionFailed
 from service.core.losses import Loss
-from service.training.erm import distance_to_minimiser, minimise
+from service.training.erm import minimise, shortfall
 from service.training.erm_softmax import minimise_softmax
 
 LOSSES = [{"name": name} for name in ("logistic", "hinge", "q_hinge", "squared", "huber", "absolute")]
@@ -51,7 +51,9 @@ def test_the_distance_covers_scikit_learns_minimiser(name, reference, tolerance)
     exact = reference.fit(features, labels).coef_.ravel()
     found = minimise(loss, features, labels, tolerance=tolerance)
     assert np.linalg.norm(found.weights - exact) <= found.distance + 1e-8 <= tolerance + 1e-6
-    assert distance_to_minimiser(loss, features, labels, exact + 0.1) == pytest.approx(0.1 * 6**0.5, abs=1e-5)
+    values = [loss.value(features @ w, labels).mean() + 0.005 * w @ w for w in (exact + 0.1, exact)]
+    expected = 0.1 * 6**0.5, values[0] - values[1]
+    assert shortfall(loss, features, labels, exact + 0.1) == pytest.approx(expected, abs=1e-5)
 
 
 def test_softmax_matches_scikit_learn():

@@ -1,0 +1,24 @@
+"""Tables for the certify benchmarks and tests, and a way to certify one in this process."""
+
+import numpy as np
+
+from service.core.table import Column, Table
+from tests.support.jobs import MemoryWorkspace, run_in_process
+
+
+def numeric_table(features, targets) -> Table:
+    """Columns x0, x1, ... and y."""
+    named = {f"x{place}": values for place, values in enumerate(np.array(features.T, dtype=float, order="C"))}
+    named["y"] = np.array(targets, dtype=float)
+    return Table("0" * 64, len(targets), [Column(name, "number", values) for name, values in named.items()])
+
+
+def certify(table: Table, data=None, earlier=(), **options):
+    request = {"kind": "certify", "data": {"dataset": "table", **(data or {})}, **options}
+    return run_in_process(request, MemoryWorkspace({"table": table}, list(earlier)))
+
+
+def two_clouds(rng, rows, width, distance=1.5, positives=0.5):
+    """Unit Gaussians whose centres lie this `distance` on each side of 0."""
+    labels = (rng.random(rows) < positives).astype(int)
+    return rng.normal(size=(rows, width)) + (2 * labels[:, None] - 1) * distance / np.sqrt(width), labels
