@@ -1,5 +1,6 @@
 """The examples that a simulation trains on: synthetic ones, or the rows of an uploaded table."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
@@ -23,6 +24,7 @@ MOST_CELLS = 100_000_000  # 800 MB of features
 SampleSize = Annotated[int, Whole(2, LIST_LENGTH)]
 
 _ENCODING_ROWS = 5000
+_BLOCK_CELLS = 2**21
 
 
 class Synthetic(Model):
@@ -93,7 +95,7 @@ class Source(Protocol):
     def seconds(self) -> float:
         """The cost of `build`."""
 
-    def build(self, rng: np.random.Generator) -> Examples: ...
+    def build(self, rng: np.random.Generator, pulse: Callable[[], None] = ...) -> Examples: ...
 
 
 @dataclass(frozen=True)
@@ -113,19 +115,23 @@ class SyntheticSource:
     def seconds(self) -> float:
         return self.rows * (5e-8 + 1e-8 * self.law.features)
 
-    def build(self, rng: np.random.Generator) -> Examples:
+    def build(self, rng: np.random.Generator, pulse: Callable[[], None] = lambda: None) -> Examples:
+        law, features = self.law, np.empty((self.rows, self.law.features))
+        for block in _blocks(features, pulse):
+            self._draw(features[block], rng)
+        signal, chance = features[:, 0] / law.feature_norm, rng.random(self.rows)
+        if self.classifies:
+            return Examples(features, np.where((signal > 0) == (chance >= law.noise), 1.0, -1.0))
+        return Examples(features, (1 - law.noise) * signal + law.noise * (2 * chance - 1))
+
+    def _draw(self, features: Floats, rng: np.random.Generator) -> None:
         law = self.law
-        features = rng.standard_normal((self.rows, law.features))
-        first, others = features[:, 0], features[:, 1:]
-        rest = np.vecdot(others, others)
+        rng.standard_normal(out=features)
+        first, rest = features[:, 0], np.vecdot(features[:, 1:], features[:, 1:])
         signal = np.copysign(law.margin + (1 - law.margin) * np.abs(first) / np.sqrt(first**2 + rest), first)
         if law.features > 1:
             features *= (law.feature_norm * np.sqrt(np.maximum(1 - signal**2, 0) / rest))[:, None]
         features[:, 0] = law.feature_norm * signal
-        chance = rng.random(self.rows)
-        if self.classifies:
-            return Examples(features, np.where((signal > 0) == (chance >= law.noise), 1.0, -1.0))
-        return Examples(features, (1 - law.noise) * signal + law.noise * (2 * chance - 1))
 
 
 class EncodedTable:
@@ -153,13 +159,19 @@ class EncodedTable:
         )
         self.seconds = 0.01 + 1e-8 * (count + 3 * len(seen)) * self._encoding.width
 
-    def build(self, rng: np.random.Generator) -> Examples:
+    def build(self, rng: np.random.Generator, pulse: Callable[[], None] = lambda: None) -> Examples:
         features = np.empty((self.summary.rows, self.summary.features))
-        for start in range(0, len(features), _ENCODING_ROWS):
-            block = slice(start, start + _ENCODING_ROWS)
+        for block in _blocks(features, pulse):
             features[block] = self._encoding.apply(self._inputs, self.table_rows[block])
         features /= self._encoding.norm or 1.0
         return Examples(features, self._labels)
+
+
+def _blocks(features: Floats, pulse: Callable[[], None]) -> Iterator[slice]:
+    size = max(1, _BLOCK_CELLS // features.shape[1])
+    for start in range(0, len(features), size):
+        pulse()
+        yield slice(start, start + size)
 
 
 def _labelled(data: SampledTable, target: Column, loss: Loss) -> tuple[Indices, Floats]:

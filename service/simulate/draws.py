@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from service.core.samplers import Sampler, Sampling
 from service.core.schedules import Schedule
+from service.training.sgd import drawing_seconds
 
-_DRAWS_PER_BINOMIAL = 12  # one binomial variate costs about as much as this many indices
-_SECONDS_PER_DRAW = 5e-9
-_BLOCK_DRAWS = 2**20
+_SPARSE_LOAD = 12  # draws for each example
+_LOADS = np.arange(80.0)  # a sparse load passes these with a probability below 1e-37
 
 
 def _independent(sampler: Sampler) -> bool:
@@ -20,24 +20,37 @@ def _independent(sampler: Sampler) -> bool:
 
 def draw_counts(
     sampler: Sampler, steps: int, repeats: int, rng: np.random.Generator, pulse: Callable[[], None]
-) -> NDArray[np.int64]:
+) -> NDArray[np.float64]:
     """A row of counts for each repeat, with the sampler's law up to the order of the examples."""
     n, draws = sampler.n, steps * sampler.batch_size
-    if _independent(sampler) and draws > _DRAWS_PER_BINOMIAL * n:
-        return rng.multinomial(draws, np.full(n, 1 / n), size=repeats)
-    if _independent(sampler) and draws <= _BLOCK_DRAWS:
-        indices = rng.integers(n, size=(repeats, draws))
-        indices += np.arange(0, repeats * n, n)[:, None]
-        return np.bincount(indices.ravel(), minlength=repeats * n).reshape(repeats, n)
-    counts = np.zeros((repeats, n), dtype=np.int64)
-    if sampler.sampling in (Sampling.WITH_REPLACEMENT, Sampling.MINI_BATCH):
+    if _independent(sampler) and draws > _SPARSE_LOAD * n:
+        return rng.multinomial(draws, np.full(n, 1 / n), size=repeats).astype(np.float64)
+    if _independent(sampler):
+        return _sparse_counts(n, draws, repeats, rng)
+    counts = np.zeros((repeats, n))
+    if sampler.sampling is Sampling.MINI_BATCH:
         for row in counts:
             for batches in sampler.batches(steps, rng):
-                np.add.at(row, batches.ravel(), 1)
+                np.add.at(row, batches.ravel(), 1.0)
                 pulse()
     else:
         counts += draws // n + (np.arange(n) < draws % n)
     return counts
+
+
+def _sparse_counts(n: int, draws: int, repeats: int, rng: np.random.Generator) -> NDArray[np.float64]:
+    """Independent Poisson counts are multinomial given their total, and only their histogram need be drawn.
+
+    They aim a little low, and single draws make up the rest. A repeat that overshoots starts from nothing.
+    """
+    mean = max(0.0, draws - 3 * draws**0.5) / n
+    chances = np.exp(-mean) * np.cumprod(np.append(1.0, mean / _LOADS[1:]))
+    histograms = rng.multinomial(n, chances, size=repeats)
+    histograms[histograms @ _LOADS > draws] = n * (_LOADS == 0)
+    counts = np.repeat(np.tile(_LOADS, repeats), histograms.ravel())
+    rows = np.repeat(np.arange(repeats), draws - (histograms @ _LOADS).astype(np.int64))
+    np.add.at(counts, rows * n + rng.integers(n, size=len(rows)), 1.0)
+    return counts.reshape(repeats, n)
 
 
 def discounted_draws(
@@ -59,10 +72,8 @@ def discounted_draws(
 
 def counting_seconds(sampler: Sampler, steps: int, *, in_order: bool) -> float:
     """The cost of one repeat of `draw_counts`, or of `discounted_draws` if the order matters."""
-    n, size = sampler.n, sampler.batch_size
-    draws = float(steps * size)
-    if sampler.sampling is Sampling.MINI_BATCH and size > 1:
-        return float(5e-5 + 2e-6 * size + _SECONDS_PER_DRAW * (n + draws * (8 + min(size, 64) / 4)))
-    if in_order:
-        return float(3e-5 + _SECONDS_PER_DRAW * (n + 4 * draws))
-    return float(_SECONDS_PER_DRAW * (n + 10 + _independent(sampler) * min(draws, _DRAWS_PER_BINOMIAL * n)))
+    n, draws = sampler.n, float(steps * sampler.batch_size)
+    if in_order or (sampler.sampling is Sampling.MINI_BATCH and not _independent(sampler)):
+        return float(1e-4 + 3e-9 * n + steps * drawing_seconds(sampler) + 1.5e-8 * draws)
+    dense = _independent(sampler) and draws > _SPARSE_LOAD * n
+    return float(7e-7 + n * (6e-8 if dense else 2e-9))

@@ -49,9 +49,9 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
 
     def checked_source(self, algorithm: Algorithm, workspace: Workspace) -> Source:
         """The population, once the request is known to be one that can run."""
-        check_training(algorithm, self.loss, self.n)
         source = source_of(self.data, self.loss, workspace)
         require_room(size_pointer(self.data), self.n, "examples", source.summary.features)
+        check_training(algorithm, self.loss, self.n, source.summary.features)
         return source
 
 
@@ -88,7 +88,7 @@ def check_loss(loss: Loss) -> None:
     _require_moderate("loss/knee", loss.shape)
 
 
-def check_training(algorithm: Algorithm, loss: Loss, n: int) -> None:
+def check_training(algorithm: Algorithm, loss: Loss, n: int, width: int) -> None:
     check_loss(loss)
     if isinstance(algorithm, Erm):
         require(loss.family.convex, "loss/name", f"erm needs a convex loss, and {loss.name} is not")
@@ -96,6 +96,7 @@ def check_training(algorithm: Algorithm, loss: Loss, n: int) -> None:
         return
     with blaming("/algorithm"):
         require_at_most("batch_size", algorithm.sampler(n).batch_size, "the limit", LIST_LENGTH)
+        require_room("/batch_size", algorithm.sampler(n).batch_size, "examples in a batch", width)
         _require_moderate("step_size", algorithm.schedule.sizes(0, 1)[0], algorithm.schedule.largest)
         _require_moderate("projection_radius", algorithm.projection_radius or 1.0)
 

@@ -25,7 +25,7 @@ from service.simulate.moments import Moments
 Case = Literal["smooth", "nonsmooth", "strongly_convex"]
 CountedExamples = Annotated[int, Whole(1, LIST_LENGTH)]
 
-_BLOCK_CELLS = 2**15  # counts held at once, which then stay in the processor's cache
+_BLOCK_CELLS = 2**17  # counts held at once
 _DEFAULT_STEP_SIZE = _DEFAULT_STRONG_CONVEXITY = 0.1
 _CASES: dict[Case, tuple[str, str]] = {
     "smooth": ("Convex and smooth (Eq 4.3)", "2G²η"),
@@ -126,7 +126,7 @@ class IndexCounts(Job[IndexCountsOutcome]):
 
         rows = []
         for row, n in enumerate(self.n):
-            block = max(1, _BLOCK_CELLS // n)
+            block = max(1, _BLOCK_CELLS // (n + 80))
             parts = []
             for done in range(0, repeats, block):
                 reached = float(shares[row] + (shares[row + 1] - shares[row]) * done / repeats)
@@ -159,7 +159,7 @@ class IndexCounts(Job[IndexCountsOutcome]):
             run = (sampler, self._schedule(n), self._strong_convexity / 2, rng, pulse)
             counts = np.array([draws.discounted_draws(*run) for _ in range(repeats)])
         else:
-            counts = draws.draw_counts(sampler, steps, repeats, rng, pulse).astype(np.float64)
+            counts = draws.draw_counts(sampler, steps, repeats, rng, pulse)
         largest = counts.max(axis=1) / sampler.batch_size
         rms = np.sqrt(np.vecdot(counts, counts) / n) / sampler.batch_size
         if self.case == "nonsmooth":

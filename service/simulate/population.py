@@ -41,7 +41,7 @@ class Best:
 
 class Population:
     def __init__(self, source: Source, loss: Loss, rng: np.random.Generator, meter: Meter) -> None:
-        examples = source.build(rng)
+        examples = source.build(rng, meter.pulse)
         self.features, self.labels = examples.features, examples.labels
         self.summary, self.loss, self.meter = source.summary, loss, meter
         self.risks = Risks(self.features, self.labels, loss, meter.pulse)
@@ -110,8 +110,8 @@ def _local_minimiser(risk: Callable[[Floats], tuple[float, Floats]], ridge: floa
 
 
 def _least_ridge(loss: Loss, summary: DataSummary) -> float:
-    is_slow = loss.holder(1.0)[0] < 1 and summary.features > _NARROW
-    return (1e-4 if is_slow else 1e-8) * summary.feature_norm**2
+    for_nonsmooth = 1e-6 if summary.features <= _NARROW else 1e-4
+    return (1e-8 if loss.holder(1.0)[0] == 1 else for_nonsmooth) * summary.feature_norm**2
 
 
 def minimising_seconds(loss: Loss, rows: int, width: int) -> float:

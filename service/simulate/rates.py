@@ -195,10 +195,12 @@ class Rates(Job[RatesOutcome]):
         if self.loss is not None:
             check_loss(self.loss)
         trials, refusals = [], []
+        sources: dict[object, Source] = {}  # a table is encoded once for all losses that read it alike
         for recipe in dict.fromkeys(self.recipes or USUAL_LOSSES):
             for loss in [self.loss] if self.loss else USUAL_LOSSES[recipe]:
                 trial = Trial(recipe, loss, self.data or usual_data(recipe))
-                source = source_of(trial.data, loss, workspace)
+                reading = (self.data is None and recipe, loss.family.classifies, loss.family.convex)
+                source = sources[reading] = sources.get(reading) or source_of(trial.data, loss, workspace)
                 if (objection := trial.objection(source.summary)) is None:
                     trials.append((trial, source))
                 else:

@@ -1,6 +1,7 @@
 """Trains on a sample and on each of its n neighbours, and measures how far the model moves."""
 
 import math
+from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from service.core.algorithms import Algorithm, Descent, Erm, Sgd
 from service.core.conditions import require
 from service.core.errors import LimitExceeded
 from service.core.job import Cost, Workspace
+from service.core.limits import LISTED_STEPS
 from service.core.samplers import Indices
 from service.simulate.chunks import Split
 from service.simulate.data import EncodedTable, Source, size_pointer, source_of, stated_size
@@ -34,6 +36,7 @@ from service.training.sgd import training_seconds
 
 MOST_EXAMPLES = 250_000  # each is a row of the result
 _INFLUENTIAL = 10
+_PACKED = "<f8"  # as JSON numbers, a chunk's floats would cost a tenth of its time
 _DEALT = 32  # neighbours that start at about the same step stay together, so that they fill a tile
 _RESOLUTION, _ROUNDING = 1e-14, 1e-9
 
@@ -71,7 +74,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
 
     def run_chunk(self, index: int, workspace: Workspace) -> Any:
         plan, meter = self._plan(workspace), Meter(workspace, share=1.0)
-        examples = plan.source.build(self.generator(DATA_STREAM))
+        examples = plan.source.build(self.generator(DATA_STREAM), meter.pulse)
         neighbours = Neighbours(examples.features, examples.labels, *self._rows(plan))
         if isinstance(self.algorithm, Erm):
             chosen = np.arange(index, plan.n, plan.split.chunks)
@@ -89,14 +92,12 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         features, labels = neighbours.features[rows], neighbours.labels[rows]
         before, after = np.vecdot(features, found.base), np.vecdot(features, found.outputs)
         slope_change = np.abs(self.loss.slope(after, labels) - self.loss.slope(before, labels))
+        loss_change = self.loss.value(after, labels) - self.loss.value(before, labels)
+        changes = [found.distances[-1], loss_change, slope_change * np.sqrt(np.vecdot(features, features))]
         squares = found.distances**2
         return {
             "examples": chosen.tolist(),
-            "changes": [
-                found.distances[-1].tolist(),
-                (self.loss.value(after, labels) - self.loss.value(before, labels)).tolist(),
-                (slope_change * np.sqrt(np.vecdot(features, features))).tolist(),
-            ],
+            "changes": b64encode(np.array(changes, dtype=_PACKED).tobytes()).decode(),
             "powers": [power.sum(axis=1).tolist() for power in (found.distances, squares, squares**2)],
             "error": error,
         }
@@ -106,7 +107,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         n, summary = plan.n, plan.source.summary
         changes, powers, error = np.zeros((3, n)), np.zeros((3, 1)), 0.0
         for chunk in chunks:
-            changes[:, chunk["examples"]] = chunk["changes"]
+            changes[:, chunk["examples"]] = np.frombuffer(b64decode(chunk["changes"]), _PACKED).reshape(3, -1)
             powers, error = powers + chunk["powers"], max(error, chunk["error"])
         theory = Theory(n, self.loss, summary, self.algorithm)
         bounds = theory.example_bounds(self.seed)
@@ -149,11 +150,12 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             raise LimitExceeded(
                 f"n = {n} exceeds the limit of {MOST_EXAMPLES} for replace-one", size_pointer(self.data)
             )
-        check_training(self.algorithm, self.loss, n)
+        check_training(self.algorithm, self.loss, n, width)
         if isinstance(self.algorithm, Erm):
             return _Plan(source, n, Split(n, n * minimising_seconds(self.loss, n, width) / 2, source.seconds))
         draws = self.algorithm.schedule.steps * self.algorithm.sampler(n).batch_size
-        seconds = comparing_seconds(self.loss, self.algorithm, n, width) + 1e-5 * n
+        seconds = comparing_seconds(self.loss, self.algorithm, n, width)
+        seconds += 3e-6 * n + self.checkpoints * (3e-4 + 1e-8 * min(draws, LISTED_STEPS))  # rows and bounds
         setup = source.seconds + training_seconds(self.algorithm, n, width)
         return _Plan(source, n, Split(math.ceil(min(n, draws) / _DEALT), seconds, setup))
 

@@ -1,8 +1,9 @@
 """SGD or GD on a sample and on its neighbours, which each replace one example, with the same indices."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from service.core.samplers import Indices
 from service.training.rule import GROUP, Floats, Rule, Stretch, aligned_zeros, require_bounded, stretches
 from service.training.sgd import Progress
 
-_PANEL_BYTES = 32 * 1024  # of weights, for the first-level cache
-_STRETCH_BYTES = 400 * 1024  # of rows, for the second
-_STRETCH_WORK = 2**30  # multiplications between reports of progress
+_PANEL_TILES = 4
+_STRETCH_DRAWS = 256  # a tile starts at the beginning of a stretch, so a longer one wastes steps
+_STRETCH_BYTES = 800 * 1024  # of rows, which stay in the second-level cache
+_CALL_WORK = 2**29  # multiplications between reports of progress
 
 
 @dataclass(frozen=True)
@@ -66,18 +68,18 @@ def compare(
     """
     width = neighbours.features.shape[1]
     runs = _Runs(neighbours, chosen, Rule.of(loss, algorithm))
-    most_draws = max(8, min(_STRETCH_BYTES // (8 * width), _STRETCH_WORK // (width * (len(chosen) + 1)), 512))
+    most_draws = min(max(_STRETCH_BYTES // (8 * width), 8 * GROUP), _STRETCH_DRAWS)
     distances = np.zeros((len(stops), len(chosen)))
-    reached = 0
+    reached, done = 0, 0.0
     for stretch in stretches(algorithm, len(neighbours.sample), rng, stops, most_draws // GROUP * GROUP):
-        runs.advance(stretch)
+        runs.advance(stretch, partial(progress, done))
         if stretch.stop == stops[reached]:
             found = runs.distances(stretch.elapsed)
             size = found.max() + np.abs(runs.weights[0, :, 0]).max()
             require_bounded(size, stretch.stop, loss, algorithm, neighbours.features)
             distances[reached] = found[1 : len(chosen) + 1]
             reached += 1
-        progress(stretch.stop / stops[-1])
+        done = stretch.stop / stops[-1]
     outputs = runs.outputs(stretch.elapsed)
     return Comparison(outputs[0], outputs[1 : len(chosen) + 1], distances)
 
@@ -96,26 +98,37 @@ class _Runs:
         self.weights = aligned_zeros(tiles, width, WIDTH)
         self.totals = aligned_zeros(tiles if rule.averages else 0, width, WIDTH)
         self.started = 1
-        panel = np.clip(_PANEL_BYTES // (self.weights[0].nbytes * (1 + rule.averages)), 1, 4)
-        self.notes = aligned_zeros(panel, many.NOTES, WIDTH)
+        self.notes = aligned_zeros(_PANEL_TILES, many.NOTES, WIDTH)
         self.move = aligned_zeros(width, WIDTH)
         self.aside = aligned_zeros(GROUP, 4, width)
 
-    def advance(self, stretch: Stretch) -> None:
+    def advance(self, stretch: Stretch, pulse: Callable[[], None]) -> None:
         many, data = self.kernels, self.neighbours
         batches, sizes = stretch.batches, stretch.sizes
         single = batches.shape[1] == 1
         if single and (missing := -len(sizes) % GROUP):  # steps of size 0 fill the last group
             batches = np.concatenate([batches, batches[[-1] * missing]])
             sizes = np.concatenate([sizes, np.zeros(missing)])
-        draws = many.Draws(data.sample[batches], self.run_of[batches], data.replacements[batches])
-        self._start(draws.owners.max() // self.weights.shape[2] + 1)
-        runs = many.Runs(self.weights[: self.started], self.totals[: self.started])
-        steps = (self.rule, data.features, data.labels, draws, sizes, runs)
-        if single:
-            many.take_single_steps(*steps, np.empty((len(sizes), GROUP)), self.notes, self.aside)
-        else:
-            many.take_batch_steps(*steps, self.notes[0], self.move)
+        rows, owners, substitutes = data.sample[batches], self.run_of[batches], data.replacements[batches]
+        tile = self.weights[0]
+        self._start(owners.max() // tile.shape[1] + 1)
+        at_once = max(1, _CALL_WORK // (tile.size * batches.size))
+        for first in range(0, self.started, at_once):
+            pulse()
+            some = slice(first, min(first + at_once, self.started))
+            draws = many.Draws(rows, owners - first * tile.shape[1], substitutes)
+            steps = (
+                self.rule,
+                data.features,
+                data.labels,
+                draws,
+                sizes,
+                many.Runs(self.weights[some], self.totals[some]),
+            )
+            if single:
+                many.take_single_steps(*steps, np.empty((len(sizes), GROUP)), self.notes, self.aside)
+            else:
+                many.take_batch_steps(*steps, self.notes[0], self.move)
 
     def distances(self, elapsed: float) -> Floats:
         squares = np.zeros(self.weights.shape[::2])

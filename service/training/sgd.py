@@ -6,8 +6,8 @@ import numpy as np
 
 from service.core.algorithms import Descent
 from service.core.losses import Loss
-from service.core.samplers import Indices
-from service.training.rule import Floats, Rule, require_bounded, stretches
+from service.core.samplers import Indices, Sampler, Sampling
+from service.training.rule import Floats, Rule, aligned_zeros, require_bounded, stretches
 
 Progress = Callable[[float], None]
 
@@ -61,7 +61,7 @@ def trace(
     if len(labels) != len(features):
         raise ValueError(f"{len(features)} rows have {len(labels)} labels")
     rule, width = Rule.of(loss, algorithm), features.shape[1]
-    state = np.zeros((4, width))
+    state = aligned_zeros(4, width)
     state[0] = 0.0 if start is None else start
     state[2] = 0.0 if centre is None else centre
     outputs: list[Floats] = []
@@ -79,5 +79,17 @@ def trace(
 
 def training_seconds(algorithm: Descent, n: int, width: int) -> float:
     """About how long `train` takes on one core."""
-    steps, size = float(algorithm.schedule.steps), algorithm.sampler(n).batch_size
-    return float(5e-5 + steps * (2e-8 + size * (1.5e-8 + 2.5e-10 * width)))
+    sampler = algorithm.sampler(n)
+    each_step = 1e-8 + 6e-8 * isinstance(algorithm.step_size, list)
+    each_draw = 1.5e-8 + 3e-10 * width
+    return float(
+        6e-5
+        + algorithm.schedule.steps * (each_step + sampler.batch_size * each_draw + drawing_seconds(sampler))
+    )
+
+
+def drawing_seconds(sampler: Sampler) -> float:
+    """About how long one batch takes to draw."""
+    size = sampler.batch_size
+    distinct = sampler.sampling is Sampling.MINI_BATCH and size > 1
+    return float(size * (2e-8 + 5e-10 * min(size, 64) if distinct else 3e-9))

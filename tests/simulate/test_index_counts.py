@@ -3,10 +3,12 @@ import math
 
 import numpy as np
 import pytest
+from scipy.stats import binom, chisquare
 
 from service.core.errors import InvalidInput
 from service.core.samplers import Sampler, Sampling
 from service.simulate import chunks
+from service.simulate.draws import draw_counts
 
 # Expected maximum loads, from OEIS A208250 and A265080.
 MAXIMUM_LOADS = [
@@ -32,9 +34,22 @@ def test_the_uniform_stability_is_the_published_maximum_load(bench, balls, bins,
     assert_near(row, "beta_uniform", expected)
 
 
-def test_drawn_counts_have_the_law_of_drawn_indices(bench):
-    (row,) = bench.run("index-counts", n=[2], steps=101, repeats=100_000).rows
-    assert_near(row, "beta_uniform", sum(math.comb(101, k) * max(k, 101 - k) for k in range(102)) / 2**101)
+@pytest.mark.parametrize("steps", [23, 101])
+def test_drawn_counts_have_the_law_of_drawn_indices(bench, steps):
+    (row,) = bench.run("index-counts", n=[2], steps=steps, repeats=100_000).rows
+    assert_near(
+        row, "beta_uniform", sum(math.comb(steps, k) * max(k, steps - k) for k in range(steps + 1)) / 2**steps
+    )
+
+
+def test_sparse_counts_are_binomial_and_add_up():
+    n, steps = 300, 900
+    counts = draw_counts(
+        Sampler.of(Sampling.WITH_REPLACEMENT, n), steps, 5000, np.random.default_rng(0), print
+    )
+    assert (counts.sum(axis=1) == steps).all()
+    expected = np.append(binom.pmf(np.arange(12), steps, 1 / n), binom.sf(11, steps, 1 / n)) * counts.size
+    assert chisquare(np.bincount(np.minimum(counts, 12).astype(int).ravel()), expected).pvalue > 0.001
 
 
 def test_the_nonsmooth_case_is_the_printed_triple_sum(bench):

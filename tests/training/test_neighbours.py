@@ -50,7 +50,9 @@ def test_every_neighbour_matches_the_plain_loop(loss, algorithm):
     ],
 )
 @pytest.mark.parametrize("shuffled", [False, True])
-def test_many_tiles_and_stretches_match_single_runs(loss, width, scale, settings, shuffled):
+def test_many_tiles_and_stretches_match_single_runs(loss, width, scale, settings, shuffled, monkeypatch):
+    if shuffled:
+        monkeypatch.setattr("service.training.neighbours._CALL_WORK", 2**17)
     algorithm = Sgd(**{"name": "sgd", "steps": 1303, "step_size": 0.2} | settings)
     order = np.random.default_rng(0).permutation(400)[:300] if shuffled else None
     neighbours, chosen, found = compared(400, width, loss, algorithm, [algorithm.steps], order, scale)

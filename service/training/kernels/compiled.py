@@ -12,6 +12,7 @@ from numba.extending import register_jitable
 from service.core import loss_formulas, losses
 from service.core.losses import FAMILIES, Formula
 from service.core.model import Real
+from service.training import rule
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,8 +34,8 @@ def kernel(function: Function) -> Function:
 
 @cache
 def _source_digest() -> str:
-    here = Path(__file__)
-    files = [Path(loss_formulas.__file__), Path(losses.__file__), *sorted(here.parent.glob("*.py"))]
+    files = [Path(str(module.__file__)) for module in (loss_formulas, losses, rule)]
+    files += sorted(Path(__file__).parent.glob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
 
 

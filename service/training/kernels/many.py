@@ -1,7 +1,7 @@
 """The steps of many runs that draw the same rows, except that each replaces one example.
 
-Runs lie in the lanes of tiles. `owners` gives the run that replaces each drawn example, or -1, and
-`substitutes` gives the row that this run reads in its place.
+Runs lie in the lanes of tiles. `owners` gives the run that replaces each drawn example, or a number outside the runs,
+and `substitutes` gives the row that this run reads in its place.
 """
 
 from typing import NamedTuple
