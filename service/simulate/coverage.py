@@ -36,6 +36,7 @@ from service.training.rule import Floats
 _ORDERS = (2, 4, 6, 8)
 _LEVELS = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1.0)
 _CHANCE = 1e-6
+_ENOUGH_FOR_A_MEAN = 100  # with fewer repeats, the t test is too far from its level
 _ROUNDING = 1e-9
 _AT_ONCE = 64  # models whose true risks are summed together
 
@@ -230,7 +231,8 @@ class Coverage(Experiment[CoverageOutcome]):
         )
 
     def _exceeds(self, mean: float, error: float, bound: float) -> bool:
-        return bool(mean - stdtrit(self.repeats - 1, 1 - _CHANCE) * error > bound)
+        lowest = mean - stdtrit(self.repeats - 1, 1 - _CHANCE) * error
+        return bool(self.repeats >= _ENOUGH_FOR_A_MEAN and lowest > bound)
 
 
 def _unchecked(assessment: Assessment, checked: set[str]) -> list[Skipped]:

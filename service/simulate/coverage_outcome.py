@@ -52,7 +52,7 @@ class BoundCheck(Model):
     """With `violation_rate_high`, a 95% Clopper-Pearson interval for the chance of a violation."""
     violation_rate_high: float | None
     refuted: bool
-    """Whether the repeats contradict the bound beyond chance, at the level 1e-6."""
+    """Whether the repeats contradict the bound beyond chance, at the level 1e-6. A mean needs 100 repeats."""
 
 
 class MomentCheck(Model):

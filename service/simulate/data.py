@@ -84,6 +84,9 @@ class Examples:
     features: Floats
     labels: Floats
 
+    def at(self, rows: Indices) -> "Examples":
+        return Examples(self.features[rows], self.labels[rows])
+
 
 class Source(Protocol):
     """Examples that have been checked and described, but not yet built."""

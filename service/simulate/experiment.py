@@ -15,6 +15,7 @@ from service.core.losses import Loss
 from service.core.model import Whole
 from service.simulate.data import (
     Data,
+    DataSummary,
     SampledTable,
     Source,
     SyntheticData,
@@ -51,7 +52,7 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
         """The population, once the request is known to be one that can run."""
         source = source_of(self.data, self.loss, workspace)
         require_room(size_pointer(self.data), self.n, "examples", source.summary.features)
-        check_training(algorithm, self.loss, self.n, source.summary.features)
+        check_training(algorithm, self.loss, self.n, source.summary)
         return source
 
 
@@ -88,17 +89,23 @@ def check_loss(loss: Loss) -> None:
     _require_moderate("loss/knee", loss.shape)
 
 
-def check_training(algorithm: Algorithm, loss: Loss, n: int, width: int) -> None:
+def check_training(algorithm: Algorithm, loss: Loss, n: int, data: DataSummary) -> None:
     check_loss(loss)
     if isinstance(algorithm, Erm):
         require(loss.family.convex, "loss/name", f"erm needs a convex loss, and {loss.name} is not")
-        require(loss.ridge > 0, "loss/ridge", "erm needs a ridge above 0")
+        require_solvable(loss.ridge, data, "loss/ridge", "erm")
         return
     with blaming("/algorithm"):
         require_at_most("batch_size", algorithm.sampler(n).batch_size, "the limit", LIST_LENGTH)
-        require_room("/batch_size", algorithm.sampler(n).batch_size, "examples in a batch", width)
+        require_room("/batch_size", algorithm.sampler(n).batch_size, "examples in a batch", data.features)
         _require_moderate("step_size", algorithm.schedule.sizes(0, 1)[0], algorithm.schedule.largest)
         _require_moderate("projection_radius", algorithm.projection_radius or 1.0)
+
+
+def require_solvable(ridge: float, data: DataSummary, field: str, what: str) -> None:
+    least = 1e-9 * data.feature_norm**2
+    message = what + " needs a ridge of at least 1e-9 feature_norm^2 = {least}, and has {ridge}"
+    require(ridge >= least, field, message, least=least, ridge=ridge)
 
 
 def _require_moderate(field: str, *values: float) -> None:

@@ -9,15 +9,16 @@ from service.core.algorithms import Algorithm, Erm
 from service.core.losses import Loss
 from service.core.model import Model
 from service.core.samplers import Indices
-from service.simulate.data import DataSummary, Source
+from service.simulate.data import DataSummary, Examples, Source
 from service.simulate.experiment import Meter
 from service.training import sgd
-from service.training.erm import minimise
+from service.training.erm import Minimiser, minimise
 from service.training.risks import Risks
 from service.training.rule import Floats
 
 _NARROW = 48  # past this many features, minimising a nonsmooth loss with almost no ridge is slow
 _BISECTIONS = 20
+_ACCURACY = 1e-7
 
 
 class Reference(Model):
@@ -41,8 +42,8 @@ class Best:
 
 class Population:
     def __init__(self, source: Source, loss: Loss, rng: np.random.Generator, meter: Meter) -> None:
-        examples = source.build(rng, meter.pulse)
-        self.features, self.labels = examples.features, examples.labels
+        self.examples = source.build(rng, meter.pulse)
+        self.features, self.labels = self.examples.features, self.examples.labels
         self.summary, self.loss, self.meter = source.summary, loss, meter
         self.risks = Risks(self.features, self.labels, loss, meter.pulse)
 
@@ -51,7 +52,7 @@ class Population:
 
     def fit(self, algorithm: Algorithm, rows: Indices, rng: np.random.Generator) -> Floats:
         if isinstance(algorithm, Erm):
-            return minimise(self.loss, self.features[rows], self.labels[rows], pulse=self.meter.pulse).weights
+            return solve(self.loss, self.examples.at(rows), self.summary, self.meter).weights
         return sgd.train(
             self.features, self.labels, self.loss, algorithm, rng, rows=rows, progress=self.meter
         )
@@ -65,7 +66,7 @@ class Population:
 
     def best(self, radius: float | None = None) -> Best:
         """Within the ball of this radius, if there is one."""
-        ridge = self.loss.ridge or _least_ridge(self.loss, self.summary)
+        ridge = max(self.loss.ridge, _least_ridge(self.loss, self.summary))
         weights = self._minimiser(ridge, np.zeros(self.summary.features))
         if radius is not None and np.linalg.norm(weights) > radius:
             ridge, weights = self._on_sphere(radius, ridge, weights)
@@ -93,10 +94,23 @@ class Population:
         if not self.loss.family.convex:
             return _local_minimiser(self._true_risk, ridge, start)
         ridged = self.loss.model_copy(update={"ridge": ridge})
-        tolerance = 1e-7 if self.loss.ridge else 1e-3 / self.summary.feature_norm
-        return minimise(
-            ridged, self.features, self.labels, start=start, tolerance=tolerance, pulse=self.meter.pulse
-        ).weights
+        accuracy = _ACCURACY if ridge == self.loss.ridge else 1e-3
+        return solve(ridged, self.examples, self.summary, self.meter, start, accuracy).weights
+
+
+def solve(
+    loss: Loss,
+    examples: Examples,
+    data: DataSummary,
+    meter: Meter,
+    start: Floats | None = None,
+    accuracy: float = _ACCURACY,
+) -> Minimiser:
+    """Regularised ERM, to an `accuracy` that is relative to the size that such weights have."""
+    tolerance = accuracy * min(1 / data.feature_norm, data.feature_norm / loss.ridge)
+    return minimise(
+        loss, examples.features, examples.labels, start=start, tolerance=tolerance, pulse=meter.pulse
+    )
 
 
 def _local_minimiser(risk: Callable[[Floats], tuple[float, Floats]], ridge: float, start: Floats) -> Floats:

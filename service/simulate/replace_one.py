@@ -15,7 +15,15 @@ from service.core.job import Cost, Workspace
 from service.core.limits import LISTED_STEPS
 from service.core.samplers import Indices
 from service.simulate.chunks import Split
-from service.simulate.data import EncodedTable, Source, size_pointer, source_of, stated_size
+from service.simulate.data import (
+    DataSummary,
+    EncodedTable,
+    Examples,
+    Source,
+    size_pointer,
+    source_of,
+    stated_size,
+)
 from service.simulate.experiment import (
     DATA_STREAM,
     RUN_STREAM,
@@ -26,10 +34,9 @@ from service.simulate.experiment import (
     even_stops,
 )
 from service.simulate.moments import Moments
-from service.simulate.population import minimising_seconds
+from service.simulate.population import minimising_seconds, solve
 from service.simulate.replace_one_outcome import ModelStabilityAt, ReplaceOneOutcome
 from service.simulate.theory import ExampleBounds, Theory, stopped
-from service.training.erm import minimise
 from service.training.neighbours import Comparison, Neighbours, by_first_draw, compare, comparing_seconds
 from service.training.rule import Floats
 from service.training.sgd import training_seconds
@@ -78,7 +85,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         neighbours = Neighbours(examples.features, examples.labels, *self._rows(plan))
         if isinstance(self.algorithm, Erm):
             chosen = np.arange(index, plan.n, plan.split.chunks)
-            found, error = self._minimisers(neighbours, chosen, meter)
+            found, error = self._minimisers(neighbours, chosen, plan.source.summary, meter)
         else:
             drawn = by_first_draw(self.algorithm, plan.n, np.random.default_rng(self.seed), meter)
             chosen = drawn[np.arange(len(drawn)) // _DEALT % plan.split.chunks == index]
@@ -150,7 +157,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             raise LimitExceeded(
                 f"n = {n} exceeds the limit of {MOST_EXAMPLES} for replace-one", size_pointer(self.data)
             )
-        check_training(self.algorithm, self.loss, n, width)
+        check_training(self.algorithm, self.loss, n, source.summary)
         if isinstance(self.algorithm, Erm):
             return _Plan(source, n, Split(n, n * minimising_seconds(self.loss, n, width) / 2, source.seconds))
         draws = self.algorithm.schedule.steps * self.algorithm.sampler(n).batch_size
@@ -166,16 +173,18 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             self.generator(RUN_STREAM).shuffle(order)
         return order[: plan.n], np.resize(order[plan.n :], plan.n)
 
-    def _minimisers(self, neighbours: Neighbours, chosen: Indices, meter: Meter) -> tuple[Comparison, float]:
+    def _minimisers(
+        self, neighbours: Neighbours, chosen: Indices, data: DataSummary, meter: Meter
+    ) -> tuple[Comparison, float]:
         """The comparison, and a bound on the error of its distances."""
         features, labels = neighbours.features[neighbours.sample], neighbours.labels[neighbours.sample]
-        base = minimise(self.loss, features, labels, pulse=meter.pulse)
+        base = solve(self.loss, Examples(features, labels), data, meter)
         outputs, error = np.empty((len(chosen), features.shape[1])), 0.0
         for at in meter.pieces(range(len(chosen))):
             example = chosen[at]
             new, old = neighbours.replacements[example], neighbours.sample[example]
             features[example], labels[example] = neighbours.features[new], neighbours.labels[new]
-            found = minimise(self.loss, features, labels, start=base.weights, pulse=meter.pulse)
+            found = solve(self.loss, Examples(features, labels), data, meter, base.weights)
             features[example], labels[example] = neighbours.features[old], neighbours.labels[old]
             outputs[at], error = found.weights, max(error, found.distance)
         distances = np.linalg.norm(outputs - base.weights, axis=1)

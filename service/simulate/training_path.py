@@ -23,11 +23,11 @@ from service.simulate.experiment import (
     Experiment,
     Meter,
     geometric_stops,
+    require_solvable,
 )
 from service.simulate.moments import Moments
-from service.simulate.population import Best, Population, Reference, best_seconds, minimising_seconds
+from service.simulate.population import Best, Population, Reference, best_seconds, minimising_seconds, solve
 from service.simulate.theory import Theory, stopped, value_of
-from service.training.erm import minimise
 from service.training.risks import risk_seconds
 from service.training.rule import Floats
 from service.training.sgd import trace, training_seconds
@@ -143,7 +143,11 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
     repeats: Annotated[int, Whole(2)] = 25
 
     def cost(self, workspace: Workspace) -> Cost:
-        return self._split(self.checked_source(self.algorithm, workspace)).cost
+        source = self.checked_source(self.algorithm, workspace)
+        if self._solves_ridge:
+            ridge = self.loss.ridge + self._implicit_ridge(self._stops[-1])
+            require_solvable(ridge, source.summary, "ridge_solutions", "the last ridge solution")
+        return self._split(source).cost
 
     def run_chunk(self, index: int, workspace: Workspace) -> Any:
         source, meter = self.checked_source(self.algorithm, workspace), Meter(workspace)
@@ -223,13 +227,9 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
         return np.array(found)
 
     def _ridge_path(self, population: Population, rows: Indices, stops: list[int]) -> Floats:
-        features, labels = population.features[rows], population.labels[rows]
-        tolerance = 1e-4 / population.summary.feature_norm
-        path = [np.zeros(features.shape[1])]
+        sample, data = population.examples.at(rows), population.summary
+        path = [np.zeros(data.features)]
         for step in stops:
             loss = self.loss.model_copy(update={"ridge": self.loss.ridge + self._implicit_ridge(step)})
-            found = minimise(
-                loss, features, labels, start=path[-1], tolerance=tolerance, pulse=population.meter.pulse
-            )
-            path.append(found.weights)
+            path.append(solve(loss, sample, data, population.meter, path[-1], accuracy=1e-4).weights)
         return np.array(path[1:])
