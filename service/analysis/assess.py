@@ -6,14 +6,19 @@ import numpy as np
 
 from service.analysis.chain import Applied, Chain
 from service.analysis.facts import facts_of
-from service.analysis.remedies import Remedy, remedies
-from service.analysis.setup import NamedLoss, Setup
+from service.analysis.remedies import Remedy, is_useless, remedies
+from service.analysis.setup import Setup
 from service.bounds.answer import Answer, describe
 from service.bounds.numeric import with_floats
 from service.core.model import Model
 
+_UNBOUNDED = (
+    "A gap in high probability needs a bounded loss. State loss_bound, or let the weights be bounded: by "
+    "projection_radius for an optimiser, or by a ridge penalty on all the weights (with gradient_norm, unless "
+    "training is exact or plain SGD). Regression also needs label_bound."
+)
 _PLAIN = (float, bool, str)
-_CONSTANTS = ("lipschitz", "smoothness", "holder_exponent", "loss_bound", "strong_convexity", "radius")
+_CONSTANTS = ("lipschitz", "smoothness", "holder_exponent", "loss_bound", "ridge", "radius")
 
 
 class Assessed(Answer):
@@ -24,23 +29,24 @@ class Assessed(Answer):
     inputs: dict[str, float | bool | str]
     """What this result was given, but for lists and schedules. Half of delta may have gone to the indices."""
     blame: str | None = None
-    """For a best bound that is vacuous, the input that needs the smallest change."""
+    """For a best bound that is vacuous, or above the loss of w = 0: the input that needs the smallest change."""
     remedies: list[Remedy] | None = None
-    """For a best bound that is vacuous, each single change that would mend it."""
+    """For such a bound, each single change that would mend it."""
 
 
 class Best(Model):
-    """The least bound on each quantity. It does not depend on the data, so it holds at the full delta."""
+    """The least bound on each quantity. Choosing it costs no further confidence."""
 
     gap: Assessed | None = None
     gradient_gap: Assessed | None = None
     excess_risk: Assessed | None = None
     """Of the penalised loss, if there is a ridge penalty; else against the comparator."""
+    unpenalised_excess_risk: Assessed | None = None
+    """Of a ridge model against the comparator, in the loss alone."""
     expected_gap: Assessed | None = None
     expected_gradient_gap: Assessed | None = None
     expected_excess_risk: Assessed | None = None
     expected_unpenalised_excess_risk: Assessed | None = None
-    """Of a ridge minimiser against the comparator, in the loss alone."""
 
 
 class Skipped(Model):
@@ -75,14 +81,14 @@ class Assessor:
 
     @property
     def needs_remedies(self) -> bool:
-        return any(entry["vacuous"] for _, entry in self.best.values())
+        return any(is_useless(applied, self.chain.facts) for applied, _ in self.best.values())
 
     def document(self, *, mend: bool = True) -> dict[str, Any]:
         """An `Assessment` as plain data, which is several times quicker to serialise."""
         best = {}
         for quantity, (applied, entry) in self.best.items():
             best[quantity] = entry
-            if mend and entry["vacuous"]:
+            if mend and is_useless(applied, self.chain.facts):
                 with np.errstate(all="ignore"):
                     found = remedies(self.setup, applied)
                 best[quantity] = entry | {"remedies": [remedy.model_dump() for remedy in found]}
@@ -98,24 +104,17 @@ class Assessor:
         }
 
     def _entry(self, applied: Applied) -> dict[str, Any]:
-        joint = (float(self.setup.delta), "the sample and the indices") if applied.spends_on_indices else None
+        delta = float(self.chain.facts.values["delta"])
+        joint = (delta, "the sample and the indices") if applied.spends_on_indices else None
         entry = describe(applied.bound, applied.terms, applied.bound.details(), joint)
         inputs = {name: value for name, value in applied.inputs.items() if isinstance(value, _PLAIN)}
         return entry | {"quantity": applied.quantity, "via": applied.via, "inputs": inputs}
 
     def _notes(self) -> list[str]:
-        loss, notes = self.setup.loss, []
-        if isinstance(loss, NamedLoss) and loss.estimator is not None and not loss.unpenalised_intercept:
-            notes.append(
-                f"These bounds take {loss.estimator} to have no unpenalised intercept. Fit it with "
-                "fit_intercept=False and a constant feature that feature_norm covers, or set unpenalised_intercept."
-            )
-        if "loss_bound" not in self.chain.facts.values and "gap" not in self.best:
-            notes.append(
-                "A gap in high probability needs a bounded loss: state loss_bound, or for a named loss give "
-                "projection_radius and, for regression, label_bound."
-            )
-        return notes
+        facts = self.chain.facts
+        if "gap" in self.best or "loss_bound" in facts.values:
+            return facts.notes
+        return [*facts.notes, _UNBOUNDED]
 
 
 def assess(setup: Setup, *, mend: bool = True) -> Assessment:

@@ -8,10 +8,9 @@ from typing import Any, Literal
 from service import bounds
 from service.bounds.claims import DERIVED, PAPER, SLIDES, Claim, Guarantee, Source
 from service.bounds.declaration import Bound
-from service.bounds.parameters import LARGEST, SMALLEST
 from service.core.discovery import declared_in
 from service.core.errors import NotFound
-from service.core.model import Model
+from service.core.model import LARGEST, SMALLEST, Model
 from service.core.schedules import PowerSchedule
 
 _WORKS = (DERIVED, PAPER, SLIDES)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from service.analysis.catalogue import BOUNDS
-from service.analysis.facts import Facts
+from service.analysis.facts.ledger import Facts
 from service.bounds.answer import OVERFLOW
 from service.bounds.assumptions import Assume
 from service.bounds.claims import Claim, Guarantee
@@ -16,6 +16,7 @@ from service.bounds.declaration import Bound, Terms
 from service.bounds.numeric import anywhere, choose, is_grid
 from service.core.conditions import collecting_failures
 from service.core.errors import InvalidInput
+from service.core.limits import QUICK_STEPS
 from service.core.model import Real
 
 _MISSING = {
@@ -165,6 +166,8 @@ class Chain:
         if "delta" in inputs and (spends or link.bound.supplies):
             inputs["delta"] = inputs["delta"] / 2
         bound = link.blank.model_copy(update=inputs)
+        if "steps" in inputs and not is_grid(work := bound.work()) and work > QUICK_STEPS:
+            raise Skip(f"it goes through {work:.0f} steps one by one, which only its own endpoint does")
         try:
             with collecting_failures() as failures:
                 bound.check()

@@ -10,14 +10,14 @@ from service.analysis.assess import Best
 from service.analysis.chain import Chain
 from service.analysis.facts import facts_of
 from service.analysis.remedies import LEVERS, current, listed_steps
-from service.analysis.setup import EXAMPLE, Setup
+from service.analysis.setup import EXAMPLE, MEASURED, Setup
 from service.analysis.sweep import Values, axis_of, length
 from service.bounds.numeric import with_floats
 from service.core.errors import InvalidInput, LimitExceeded, PreconditionFailed, blaming
-from service.core.limits import CURVE_POINTS, GRID_STEPS, LISTED_STEPS
+from service.core.limits import CURVE_POINTS, GRID_STEPS
 from service.core.model import Model
 
-_RESULTS_THAT_LIST_STEPS = 10
+_RESULTS_THAT_LIST_STEPS = 5
 
 
 class CurvesRequest(Model):
@@ -56,9 +56,13 @@ class Curves(Model):
 
 def curves(request: CurvesRequest) -> Curves:
     setup, lever = request.setup, request.vary
-    if lever not in LEVERS or current(setup, lever) is None:
-        known = ", ".join(name for name in LEVERS if current(setup, name) is not None)
+    if lever not in LEVERS or not current(setup, lever):
+        known = ", ".join(name for name in LEVERS if current(setup, name))
         raise InvalidInput(f"this set-up can vary {known}", "/vary")
+    if lever.startswith("algorithm.step"):  # an optimisation error belongs to one run's steps
+        setup = setup.model_copy(
+            update={"algorithm": setup.algorithm.model_copy(update=dict.fromkeys(MEASURED))}
+        )
     if (points := length(request.values)) > CURVE_POINTS:
         raise LimitExceeded(f"there are {points} values, and the limit is {CURVE_POINTS}", "/values")
     domain = LEVERS[lever]
@@ -69,8 +73,9 @@ def curves(request: CurvesRequest) -> Curves:
 
     found: dict[tuple[str, str], tuple[list[float | None], list[float | None]]] = {}
     with np.errstate(all="ignore"), blaming("/setup"):
+        facts_of(with_floats(setup))  # refuses a set-up that contradicts itself
         setups = [with_floats(setup, {lever: value}) for value in axis]
-        steps = sum(steps for steps in map(listed_steps, setups) if steps <= LISTED_STEPS)
+        steps = sum(map(listed_steps, setups))
         if steps * (1 if _has_constant_steps(setup) else _RESULTS_THAT_LIST_STEPS) > GRID_STEPS:
             raise LimitExceeded(
                 f"the points have {steps:.0f} steps to go through, which is too many", "/algorithm/steps"

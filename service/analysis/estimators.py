@@ -26,12 +26,13 @@ class Scaling:
     """The losses that it can fit, each with the factor by which it exceeds ours, against (1/2)||w||^2."""
     sums: bool = True
     """Whether it adds the losses up, rather than averaging them."""
+    penalises_intercept: bool = False
 
 
 SCALINGS: dict[Estimator, Scaling] = {
     "LogisticRegression": Scaling("C", {"logistic": 1}),
-    "LinearSVC": Scaling("C", {"hinge": 1, "q_hinge": 1}),
-    "LinearSVR": Scaling("C", {"absolute": 1, "squared": 2}),
+    "LinearSVC": Scaling("C", {"hinge": 1, "q_hinge": 1}, penalises_intercept=True),
+    "LinearSVR": Scaling("C", {"absolute": 1, "squared": 2}, penalises_intercept=True),
     "Ridge": Scaling("alpha", {"squared": 1}),
     "RidgeClassifier": Scaling("alpha", {"squared": 1}),
     "SGDClassifier": Scaling("alpha", {"logistic": 1, "hinge": 1, "q_hinge": 1, "squared": 1}, sums=False),

@@ -9,7 +9,7 @@ from service.analysis.catalogue import BOUNDS
 from service.analysis.chain import Chain, quantity
 from service.analysis.facts import facts_of
 from service.analysis.search import Domain, Miss, reach, valley
-from service.analysis.setup import ErmTraining, GdTraining, NamedLoss, Setup, SgdTraining, Task
+from service.analysis.setup import MEASURED, ErmTraining, GdTraining, NamedLoss, Setup, SgdTraining, Task
 from service.analysis.surface import Floats, Point, Surface
 from service.bounds import parameters as p
 from service.bounds.answer import Answer, describe
@@ -18,7 +18,7 @@ from service.bounds.numeric import with_floats
 from service.bounds.slides.recipes import Recipe
 from service.core.algorithms import Iterate
 from service.core.errors import InvalidInput, PreconditionFailed, UnreachableTarget
-from service.core.model import LARGEST_INTEGER, Model, Real
+from service.core.model import LARGEST, LARGEST_INTEGER, SMALLEST, Model, Real
 
 _STEPS, _STEP_SIZE = "algorithm.steps", "algorithm.step_size"
 _BUDGET_IN_RECIPES = 100
@@ -65,7 +65,11 @@ class PlanRequest(Task):
     the recipe's."""
 
     @model_validator(mode="after")
-    def _goal_has_its_inputs(self) -> Self:
+    def _is_consistent(self) -> Self:
+        if stated := [name for name in MEASURED if getattr(self.algorithm, name) is not None]:
+            raise ValueError(f"{stated[0]} belongs to one run, and a plan changes the run: leave it out")
+        if self.max_steps and (getattr(self.algorithm, "steps", None) or 0) > self.max_steps:
+            raise ValueError("steps exceeds max_steps")
         if self.goal == "least_n" and (self.target is None or self.n is not None):
             raise ValueError("the goal least_n takes a target, and leaves n open")
         if self.goal == "least_excess_risk" and (self.n is None or self.target is not None):
@@ -117,6 +121,8 @@ class Planner:
         self.ids = {
             id for id, bound in BOUNDS.items() if quantity(bound.claim, bound.guarantee) == self.quantity
         }
+        needed = {fact for id in self.ids for fact in BOUNDS[id].reads.values()}
+        self.ids |= {id for id, bound in BOUNDS.items() if needed & bound.supplies.keys()}
         self.steps: int | None = getattr(algorithm, "steps", None)
         self.step_size: float | None = getattr(algorithm, "step_size", None)
         self.surface = Surface(lambda point: self.chain(point).least(self.quantity), lambda _: 0)
@@ -127,9 +133,7 @@ class Planner:
     def recipe(self, n: Real) -> dict[str, Real]:
         if self.is_erm:
             return {self.ridge: 1 / np.sqrt(n)}
-        known = facts_of(
-            with_floats(self.setup, {"n": np.float64(LARGEST_INTEGER), _STEPS: 1.0, _STEP_SIZE: 1.0})
-        ).values
+        known = facts_of(with_floats(self.setup, {"n": np.max(n), _STEPS: 1.0, _STEP_SIZE: 1.0})).values
         exponent, low_noise = known.get("holder_exponent", 1.0), n * known.get("comparator_risk", np.inf) <= 1
         usual, fast = Recipe.of(exponent), Recipe.of(exponent, low_noise=True)
         steps = np.minimum(
@@ -180,7 +184,7 @@ class Planner:
 
     @staticmethod
     def _any(like: Floats) -> Domain:
-        return Domain(np.full(like.shape, p.SMALLEST), np.full(like.shape, p.LARGEST))
+        return Domain(np.full(like.shape, SMALLEST), np.full(like.shape, LARGEST))
 
     def tuning(self, n: float, numbers: dict[str, Real]) -> Tuning:
         point = {name: np.float64(number) for name, number in numbers.items()}
@@ -192,7 +196,11 @@ class Planner:
                 "step_size": point[_STEP_SIZE],
                 "ridge": 1 / (point[_STEPS] * point[_STEP_SIZE]),
             }
-        applied = self.chain({"n": np.float64(n), **point}).applied
+        applied = [
+            found
+            for found in self.chain({"n": np.float64(n), **point}).applied
+            if found.quantity == self.quantity
+        ]
         if not applied:
             return Tuning.model_validate(fields)
         best = min(applied, key=lambda applied: applied.value)

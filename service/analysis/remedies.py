@@ -8,17 +8,20 @@ import numpy as np
 
 from service.analysis.chain import Applied, Chain
 from service.analysis.facts import facts_of
+from service.analysis.facts.ledger import Facts
 from service.analysis.search import Domain, Reach
 from service.analysis.setup import Setup
 from service.analysis.solve import along
 from service.analysis.surface import Point, Surface
+from service.bounds.claims import Claim
 from service.bounds.numeric import with_floats
 from service.bounds.parameters import SMALLEST_DELTA
 from service.core.algorithms import Descent
 from service.core.errors import InvalidInput
+from service.core.limits import QUICK_STEPS
 from service.core.model import LARGEST_INTEGER, Model, Real
 
-_SHARES = (0.5, 0.99)  # of the trivial bound: aim for a useful value, and settle for any
+_SHARES = (0.5, 0.99)  # of the useless level: aim for a useful value, and settle for any
 _MOST_STEPS = 200_000  # for each point, where the schedule must be gone through
 _WHOLE = Domain(1.0, float(LARGEST_INTEGER), whole=True)
 
@@ -64,7 +67,21 @@ def current(setup: Setup, lever: str) -> float | None:
 
 def listed_steps(setup: Setup) -> Real:
     """The steps that a set-up's results go through one by one."""
-    return setup.algorithm.schedule.steps if isinstance(setup.algorithm, Descent) else 0
+    steps = setup.algorithm.schedule.steps if isinstance(setup.algorithm, Descent) else 0
+    return steps * (steps <= QUICK_STEPS)
+
+
+def _useless_level(applied: Applied, facts: Facts) -> Real:
+    """The trivial bound, or the loss of w = 0 if that is less: a derived range can be far above any use."""
+    trivial = applied.bound.trivial()
+    start = (
+        np.inf if applied.bound.claim is Claim.GRADIENT_GAP else facts.values.get("initial_loss") or np.inf
+    )
+    return np.minimum(start, np.inf if trivial is None else trivial)
+
+
+def is_useless(applied: Applied, facts: Facts) -> bool:
+    return bool(applied.value >= _useless_level(applied, facts))
 
 
 def remedies(setup: Setup, vacuous: Applied) -> list[Remedy]:
@@ -81,14 +98,14 @@ def _changes(setup: Setup, vacuous: Applied, share: float) -> Iterator[Remedy]:
     ids = {vacuous.bound.id, *vacuous.via}
 
     def result(point: Point) -> tuple[Real, Real]:
-        applied = Chain(facts_of(with_floats(setup, point)), ids).applied
+        facts = facts_of(with_floats(setup, point))
+        applied = Chain(facts, ids).applied
         if not applied or applied[-1].bound.id != vacuous.bound.id:
             return math.nan, 1.0
-        return applied[-1].value, applied[-1].bound.trivial()
+        return applied[-1].value, _useless_level(applied[-1], facts)
 
     def ratio(point: Point) -> Real:
-        value, trivial = result(point)
-        return math.nan if trivial is None else value / trivial
+        return np.divide(*result(point))
 
     for lever, domain in LEVERS.items():
         if not (now := current(setup, lever)):
@@ -97,8 +114,8 @@ def _changes(setup: Setup, vacuous: Applied, share: float) -> Iterator[Remedy]:
         with suppress(InvalidInput):  # this input cannot vary alone, as the steps of a listed schedule
             if isinstance(found := along(surface, lever, domain, share, now), Reach):
                 suggested = _rounded(found, now, domain.whole)
-                value, trivial = result({lever: np.float64(suggested)})
-                if trivial is not None and value < trivial:
+                value, level = result({lever: np.float64(suggested)})
+                if value < level:
                     number = int if domain.whole else float
                     yield Remedy(input=lever, current=number(now), suggested=number(suggested), value=value)
 

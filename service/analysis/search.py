@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from service.analysis.surface import Floats
-from service.bounds.parameters import LARGEST, SMALLEST
-from service.core.model import Real
+from service.core.model import LARGEST, SMALLEST, Real
 
 Curve = Callable[[Floats], Floats]
 """Values at an array of points, with NaN where there is none."""

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
 from service.analysis.estimators import Estimator
 from service.bounds import parameters as p
 from service.core.algorithms import Erm, Gd, Sgd
-from service.core.losses import Loss
+from service.core.losses import Loss, Ridge
 from service.core.model import Flag, Model, Number
 from service.core.samplers import Sampling
 from service.core.schedules import StepSize
@@ -32,7 +32,7 @@ class StatedLoss(Model):
     smoothness: p.Smoothness | None = None
     holder_exponent: p.HolderExponent | None = None
     loss_bound: p.LossBound | None = None
-    strong_convexity: p.Amount = 0.0
+    strong_convexity: Ridge = 0.0
     """lambda: the weight of a ridge penalty (lambda/2)||w||^2 that training adds to the loss."""
     initial_loss: p.InitialLoss | None = None
     gradient_dominance: p.GradientDominance | None = None
@@ -58,8 +58,13 @@ class NamedLoss(Loss):
     """The scikit-learn estimator whose `C` or `alpha` is given in place of `ridge`."""
     C: p.Scale | None = None
     alpha: p.Scale | None = None
-    unpenalised_intercept: Flag = False
-    """Whether there is an intercept that the penalty leaves out, as with most `fit_intercept=True`."""
+    fit_intercept: Flag | None = None
+    """Whether the model has an intercept beside these features. As in scikit-learn, the default is true if
+    an estimator is named, and the penalty leaves it out except in LinearSVC and LinearSVR."""
+
+    @property
+    def has_intercept(self) -> bool:
+        return self.estimator is not None if self.fit_intercept is None else self.fit_intercept
 
     @model_validator(mode="after")
     def _has_one_penalty(self) -> Self:
@@ -69,7 +74,9 @@ class NamedLoss(Loss):
             raise ValueError("give ridge, or an estimator with its C or alpha, but not both")
         if self.estimator is not None and self.q not in (None, 2):
             raise ValueError("scikit-learn's squared hinge has q = 2")
-        if self.name == "warped_squared" and (self.feature_norm != 1 or (self.label_bound or 2) > 1):
+        if self.name == "warped_squared" and (
+            self.feature_norm != 1 or self.has_intercept or (self.label_bound or 2) > 1
+        ):
             raise ValueError(
                 "warped_squared needs feature_norm 1, for its one feature x = 1, and label_bound <= 1"
             )
@@ -95,6 +102,9 @@ class Training(Model):
     gradient_norm: p.Amount | None = None
     """The norm of the penalised training loss's gradient at the output."""
     expected_optimization_error: p.ExpectedOptimizationError | None = None
+
+
+MEASURED = ("optimization_error", "gradient_norm", "expected_optimization_error")
 
 
 class Iterative(Training):

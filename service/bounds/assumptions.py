@@ -46,7 +46,7 @@ class Assume(StrEnum):
     )
     FIXED_STEPS = "The number of steps does not depend on the data."
     FRESH_BATCHES = "Each step draws its examples afresh, so not in reshuffled or cyclic epochs."
-    FROM_ZERO = "Training starts at w = 0."
+    FROM_ZERO = "Training starts at w = 0, where any penalty is least and is 0."
     NOISELESS = "The comparator has no loss, and the step size is the one in the answer's details."
     STOPPING_RULE = "Training runs, on every sample, until the stopping rule in the answer's details is met."
     FULL_BATCH = "Each step uses the whole sample."

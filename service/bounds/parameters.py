@@ -5,14 +5,13 @@ from typing import Annotated, Any
 from pydantic import Discriminator, Field, Tag
 
 from service.core.limits import LIST_LENGTH
+from service.core.model import LARGEST as LARGEST
+from service.core.model import Amount as Amount
 from service.core.model import Count, Flag, Natural, Number
+from service.core.model import Scale as Scale
 
-# Products of a few constants in this range neither overflow nor vanish in float64.
-SMALLEST, LARGEST = 1e-50, 1e50
 SMALLEST_DELTA = 1e-300
 
-Scale = Annotated[Number, Field(ge=SMALLEST, le=LARGEST)]
-Amount = Annotated[Number, Field(ge=0, le=LARGEST)]
 Listing = Field(min_length=1, max_length=LIST_LENGTH, fail_fast=True)
 Amounts = Annotated[list[Amount], Listing]
 Naturals = Annotated[list[Natural], Listing]

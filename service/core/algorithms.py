@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from service.core.model import Count, Model, Positive, Real
+from service.core.model import Count, Model, Real, Scale
 from service.core.samplers import Sampler, Sampling
 from service.core.schedules import Schedule, StepSize
 
@@ -24,7 +24,7 @@ class Descent(Model):
     """The number of steps T. A list of step sizes implies it."""
     step_size: StepSize
     iterate: Iterate = Iterate.LAST
-    projection_radius: Positive | None = None
+    projection_radius: Scale | None = None
     """Each step is projected onto the ball of this radius."""
 
     @property

@@ -9,6 +9,7 @@ LIST_LENGTH = 10_000_000
 GRID_POINTS = 2_000_000
 CURVE_POINTS = 200
 LISTED_STEPS = 10_000_000  # steps or draws that a bound goes through one by one, at one point
+QUICK_STEPS = 1_000_000  # past these, a closed form replaces a recursion where there is one
 GRID_STEPS = 200_000_000  # the same over all the points of a sweep or a search
 JSON_DEPTH = 32
 JSON_MEMBERS = 1_000_000  # arrays, objects and keys in one body, each of which costs far more than its bytes

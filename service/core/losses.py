@@ -5,13 +5,22 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from service.core import loss_formulas as formulas
-from service.core.model import Model, NonNegative, Number, Positive, Real
+from service.core.model import SMALLEST, Amount, Model, Number, Real, Scale
 
 Formula = Callable[[Real, Real, float], Real]
 LossName = Literal["logistic", "hinge", "q_hinge", "squared", "huber", "absolute", "warped_squared"]
+
+
+def _is_zero_or_in_range(ridge: float) -> float:
+    if 0 < ridge < SMALLEST:
+        raise ValueError(f"a ridge weight is 0 or at least {SMALLEST:g}")
+    return ridge
+
+
+Ridge = Annotated[Amount, AfterValidator(_is_zero_or_in_range)]
 
 
 @dataclass(frozen=True)
@@ -55,11 +64,11 @@ class Loss(Model):
     name: LossName
     """`squared` is (a - y)^2/2. `warped_squared` is (a + 4 tanh a - y)^2/2, which is not convex; it is
     gradient-dominated for the single feature x = 1 and |y| <= 1."""
-    ridge: NonNegative = 0.0
+    ridge: Ridge = 0.0
     """The weight lambda of the penalty, which is added to the mean loss."""
     q: Annotated[Number, Field(gt=1, le=2)] | None = None
     """The exponent of `q_hinge`, max(0, 1 - ya)^q. The default is 2."""
-    knee: Positive | None = None
+    knee: Scale | None = None
     """Where `huber` turns from quadratic to linear. The default is 1."""
 
     @model_validator(mode="after")

@@ -8,6 +8,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
 LARGEST_INTEGER = 2**53 - 1  # exact in float64, and so in JavaScript
+SMALLEST, LARGEST = 1e-50, 1e50  # products of a few constants in this range neither overflow nor vanish
 
 # One number or an array of them. Formulas take both alike, which NumPy's stubs cannot express.
 Real: TypeAlias = Any
@@ -38,6 +39,8 @@ class Whole:
 
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
+Scale = Annotated[float, Field(strict=True, ge=SMALLEST, le=LARGEST)]
+Amount = Annotated[float, Field(strict=True, ge=0, le=LARGEST)]
 NonNegative = Annotated[float, Field(strict=True, ge=0)]
 Fraction = Annotated[float, Field(strict=True, ge=0, le=1)]
 OpenFraction = Annotated[float, Field(strict=True, gt=0, lt=1)]

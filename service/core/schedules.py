@@ -11,7 +11,7 @@ from scipy.special import exprel
 
 from service.core.errors import InvalidInput
 from service.core.limits import LIST_LENGTH
-from service.core.model import Model, NonNegative, Positive, Real
+from service.core.model import Model, NonNegative, Real, Scale
 
 _EXACT_TERMS = 32
 
@@ -19,11 +19,11 @@ _EXACT_TERMS = 32
 class PowerSchedule(Model):
     """Step t = 1, 2, ... has size scale / (t + offset)^power: power 1 is c/t, and 0.5 is c/sqrt(t)."""
 
-    scale: Positive
+    scale: Scale
     """The constant c."""
-    power: Annotated[NonNegative, Field(le=10)]
+    power: Annotated[NonNegative, Field(le=4)]
     """How fast the steps shrink."""
-    offset: NonNegative = 0.0
+    offset: Annotated[NonNegative, Field(le=1e12)] = 0.0
     """Steps that count as already taken."""
 
 
@@ -34,8 +34,8 @@ def _shape(value: Any) -> str:
 
 
 StepSize = Annotated[
-    Annotated[Positive, Tag("number")]
-    | Annotated[list[Positive], Field(min_length=1, max_length=LIST_LENGTH, fail_fast=True), Tag("list")]
+    Annotated[Scale, Tag("number")]
+    | Annotated[list[Scale], Field(min_length=1, max_length=LIST_LENGTH, fail_fast=True), Tag("list")]
     | Annotated[PowerSchedule, Tag("schedule")],
     Discriminator(_shape),
     Field(description="A constant, a list with one size for each step, or scale / (t + offset)^power."),

@@ -102,9 +102,7 @@ def test_what_no_stability_result_covers_is_never_ignored(client, changes, words
 
 
 def test_an_unpenalised_intercept_voids_strong_convexity(client):
-    found = assess(
-        client, loss=LOGISTIC | {"ridge": 0.1, "unpenalised_intercept": True}, algorithm={"name": "erm"}
-    )
+    found = assess(client, loss=LOGISTIC | {"ridge": 0.1, "fit_intercept": True}, algorithm={"name": "erm"})
     assert found["best"] == {}
     assert "intercept" in reasons(found)["model-stability-minimiser"]
 
@@ -118,16 +116,59 @@ def test_a_named_loss_has_its_constants_derived(client):
             "loss_bound": 40.5,
             "smoothness": 4,
             "holder_exponent": 1,
-            "strong_convexity": 0.5,
+            "ridge": 0.5,
         }
     )
 
 
-def test_logistic_regressions_c_is_converted(client):
+def test_logistic_regressions_c_is_converted_and_its_default_intercept_is_not_overlooked(client):
     loss = LOGISTIC | {"estimator": "LogisticRegression", "C": 1}
     found = assess(client, n=100, loss=loss, algorithm={"name": "erm"})
-    assert found["constants"]["strong_convexity"] == approx(0.01)
+    assert (found["constants"]["ridge"], found["best"]) == (approx(0.01), {})
     assert "fit_intercept=False" in found["notes"][0]
+    by_c = assess(client, n=100, loss=loss | {"fit_intercept": False}, algorithm={"name": "erm"})
+    assert (
+        by_c["bounds"]
+        == assess(client, n=100, loss=LOGISTIC | {"ridge": 0.01}, algorithm={"name": "erm"})["bounds"]
+    )
+
+
+def test_a_penalised_intercept_counts_as_a_feature(client):
+    loss = {"name": "hinge", "feature_norm": 1, "estimator": "LinearSVC", "C": 0.01}
+    assert assess(client, loss=loss, algorithm={"name": "erm"})["constants"]["lipschitz"] == approx(
+        math.sqrt(2)
+    )
+
+
+def test_a_measured_error_is_never_taken_to_hold_for_other_samples(client):
+    found = assess(client, loss=LOGISTIC | {"ridge": 0.1}, algorithm={"name": "erm", "gradient_norm": 0})
+    assert {bound["guarantee"] for bound in found["bounds"]} == {"high_probability"}
+
+
+def test_a_measured_error_that_can_choose_between_bounds_halves_delta(client):
+    found = assess(client, loss=LOGISTIC | {"ridge": 0.1}, algorithm=SGD | {"optimization_error": 1e-4})
+    deltas = {bound["id"]: bound["inputs"].get("delta") for bound in found["bounds"]}
+    assert deltas["approximate-minimiser-gap"] == deltas["rademacher-gap"] == 0.025
+
+
+def test_the_loss_range_follows_from_the_initial_loss(client):
+    loss = {"convex": True, "lipschitz": 1, "smoothness": 1, "initial_loss": 1}
+    assert assess(client, loss=loss, algorithm=SGD | {"steps": 100})["constants"]["loss_bound"] == approx(2)
+
+
+def test_a_long_schedule_is_bounded_in_closed_form(client):
+    def expected_gap(steps):
+        algorithm = SGD | {
+            "steps": steps,
+            "step_size": {"scale": 0.01, "power": 0.5},
+            "sampling": "reshuffled",
+        }
+        return assess(client, loss=EXAMPLE["loss"] | {"strong_convexity": 0.05}, algorithm=algorithm)["best"][
+            "expected_gap"
+        ]["value"]
+
+    assert expected_gap(10**6) < expected_gap(10**6 + 1) < 1.0001 * expected_gap(10**6)
+    assert expected_gap(10**12) == approx(2 / (10000 * 0.05))
 
 
 @pytest.mark.parametrize(
@@ -178,10 +219,10 @@ def test_the_converted_ridge_weight_is_the_one_that_scikit_learn_fits(model, los
         (
             {
                 "n": 5,
-                "loss": LOGISTIC | {"estimator": "LogisticRegression", "C": 100},
+                "loss": LOGISTIC | {"estimator": "LogisticRegression", "C": 100, "fit_intercept": False},
                 "algorithm": {"name": "erm"},
             },
-            "n",
+            "loss.C",
         ),
     ],
 )
@@ -208,7 +249,7 @@ def test_curves_keep_the_given_c_fixed_as_n_varies(client):
         "/v1/assess/curves", json={"setup": setup, "vary": "n", "values": [100, 10000]}
     ).json()
     assert next(curve["values"] for curve in found["curves"] if curve["id"] == "expected-gap") == approx(
-        [0.02, 0.02]
+        [0.04, 0.04]
     )
 
 

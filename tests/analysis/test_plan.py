@@ -30,6 +30,22 @@ def test_the_best_number_of_steps_beats_its_neighbours(client):
     assert best["value"] <= min(risk(round(best["steps"] * factor)) for factor in (0.5, 0.99, 1.01, 2))
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"algorithm": {"name": "erm"}, "guarantee": "high_probability"},
+        {"algorithm": {"name": "sgd", "sampling": "full_batch", "batch_size": 10000}},
+        {
+            "algorithm": {"name": "gd", "iterate": "last"},
+            "loss": {"name": "warped_squared", "feature_norm": 1, "label_bound": 1},
+        },
+    ],
+)
+def test_other_guarantees_and_problems_are_planned_too(client, changes):
+    found = plan(client, **changes)
+    assert found["best"]["value"] <= found["recipe"]["value"]
+
+
 def test_the_best_ridge_weight_by_hand(client):
     best = plan(client, algorithm={"name": "erm"})["best"]
     assert (best["ridge"], best["value"]) == approx((0.01, 0.04), rel=1e-5)
@@ -77,6 +93,7 @@ def test_a_step_budget_can_put_a_target_out_of_reach(client):
         ({"algorithm": {"name": "sgd", "momentum": 0.9}}, "momentum"),
         ({"algorithm": {"name": "sgd", "sampling": "reshuffled"}}, "reshuffled"),
         ({"algorithm": {"name": "sgd", "iterate": "last"}}, "averaged iterate"),
+        ({"algorithm": {"name": "gd", "expected_optimization_error": 1e-4}}, "one run"),
         ({"comparator": None}, "comparator"),
         ({"loss": LIPSCHITZ | {"strong_convexity": 1}}, "penalty"),
         ({"goal": "least_n"}, "target"),

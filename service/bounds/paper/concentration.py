@@ -12,9 +12,9 @@ from service.bounds.declaration import Bound, Terms
 from service.bounds.numeric import choose
 from service.bounds.paper import tails
 from service.bounds.stability import StatedStability
-from service.core.model import Number, Real
+from service.core.model import LARGEST, Number, Real
 
-AnyOrder = Annotated[Number, Field(ge=1, le=p.LARGEST), p.about("The order p of the norm.")]
+AnyOrder = Annotated[Number, Field(ge=1, le=LARGEST), p.about("The order p of the norm.")]
 
 
 class BoundedDifferences(StatedStability):

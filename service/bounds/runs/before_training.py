@@ -9,7 +9,7 @@ from scipy.special import betainc
 from service.bounds.numeric import bisect, choose, geometric_sum, is_grid, log_decay, step_by_step
 from service.bounds.runs.draws import Draws, Spread
 from service.bounds.runs.recursions import Floats
-from service.bounds.runs.weights import Geometric, Weights, compounded
+from service.bounds.runs.weights import Geometric, Weights, compounded, is_long
 from service.core.errors import PreconditionFailed
 from service.core.limits import LISTED_STEPS
 from service.core.model import Real
@@ -28,7 +28,7 @@ class Unseen(Draws):
             return Spread(self.mean(weights), self.mean(weights))
         if not self.sampler.in_epochs:
             return None
-        if not isinstance(weights.schedule, Constant):
+        if not isinstance(weights.schedule, Constant) and not is_long(weights.schedule):
             step_by_step(0, self.n, self.batch_size, weights.schedule.steps)
             if weights.schedule.steps * self.batch_size <= LISTED_STEPS:
                 return self._listed_epochs(weights)

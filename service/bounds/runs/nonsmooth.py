@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from service.bounds import holder
-from service.bounds.numeric import geometric_sum, step_by_step
+from service.bounds.numeric import geometric_sum, memo, step_by_step
 from service.bounds.runs.draws import Sequence
 from service.bounds.runs.recursions import Floats, decayed_sums, nonsmooth_distances
-from service.bounds.runs.weights import Weights, compounded, step_weights
+from service.bounds.runs.weights import Weights, compounded, is_long, step_weights
 from service.core.algorithms import Iterate
 from service.core.model import Real
 from service.core.schedules import Constant, Schedule
@@ -16,7 +16,7 @@ from service.core.schedules import Constant, Schedule
 
 @dataclass(frozen=True)
 class NonsmoothRun:
-    """Every distance is at most `drift()` plus 2 G times the example's load under `weights`."""
+    """Every distance is at most `drift` plus 2 G times the example's load under `weights`."""
 
     schedule: Schedule
     iterate: Iterate
@@ -25,14 +25,18 @@ class NonsmoothRun:
     holder: tuple[Real, Real] | None = None
     """The gradient's Hölder exponent and constant, if they are known."""
 
-    @property
+    @memo
     def weights(self) -> Weights:
         return step_weights(self.schedule, self.ridge, self.iterate)
 
+    @memo
     def drift(self) -> Real:
         if not isinstance(self.schedule, Constant):
-            if self.ridge is None and self.holder is None and self.iterate is Iterate.LAST:
-                return 2 * self.lipschitz * np.sqrt(self.schedule.total(2))
+            if is_long(self.schedule) or (
+                self.ridge is None and self.holder is None and self.iterate is Iterate.LAST
+            ):
+                largest = self.schedule.largest  # the drift for each unit of step rises with the step
+                return self._drifts(largest) / largest * np.sqrt(self.schedule.total(2))
             return self._drift_from_step()[0]
         size, steps = self.schedule.size, self.schedule.steps
         last = np.sqrt(geometric_sum(compounded(1 - self._factors(size), 2), steps))

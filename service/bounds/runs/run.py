@@ -14,6 +14,7 @@ from service.bounds.runs.weights import Weights
 from service.core.algorithms import Iterate
 from service.core.conditions import require
 from service.core.errors import InvalidInput, PreconditionFailed
+from service.core.limits import QUICK_STEPS
 from service.core.model import Flag, Natural, Real
 from service.core.samplers import Indices, Sampler, Sampling
 from service.core.schedules import Constant, PowerSchedule, Schedule, StepSize
@@ -158,7 +159,9 @@ class SgdRun(Bound):
             return sum(map(len, self.batches))
         if not self._draws_now and not isinstance(self.step_size, list | PowerSchedule):
             return 0
-        steps = len(self.step_size) if isinstance(self.step_size, list) else self.steps
+        steps: Real = len(self.step_size) if isinstance(self.step_size, list) else self.steps
+        if not self._draws_now and isinstance(self.step_size, PowerSchedule):
+            return 0 if steps is None else steps * (steps <= QUICK_STEPS)
         shuffled = self.n if self._draws_now and self.sampling is Sampling.RESHUFFLED else None
         return (0 if steps is None else steps * self._batch) + (0 if shuffled is None else shuffled)
 

@@ -8,11 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.bounds.numeric import choose, geometric_sum, step_by_step
+from service.bounds.numeric import anywhere, choose, geometric_sum, step_by_step
 from service.bounds.runs.recursions import Floats, decayed_sums
 from service.core.algorithms import Iterate
+from service.core.limits import QUICK_STEPS
 from service.core.model import Real
-from service.core.schedules import Constant, Schedule
+from service.core.schedules import Constant, Decaying, Schedule
+
+
+def is_long(schedule: Schedule) -> bool:
+    """Whether a schedule is better bounded in closed form than gone through."""
+    return isinstance(schedule, Decaying) and not anywhere(schedule.steps <= QUICK_STEPS)
 
 
 def step_weights(schedule: Schedule, convexity: Real | None, iterate: Iterate) -> "Weights":
@@ -22,6 +28,8 @@ def step_weights(schedule: Schedule, convexity: Real | None, iterate: Iterate) -
         return kind(schedule, 0.0 if convexity is None else convexity, iterate)
     if convexity is None and iterate is Iterate.LAST:
         return Undamped(schedule, 0.0, iterate)
+    if is_long(schedule):
+        return LongDecaying(schedule, 0.0 if convexity is None else convexity, iterate)
     step_by_step(schedule.steps, schedule.largest, convexity)
     return Stepwise.of(schedule, convexity or 0.0, iterate)
 
@@ -91,6 +99,23 @@ class AveragedConstant(Weights):
     def largest(self) -> Real:
         size, steps = self.schedule.largest, self.schedule.steps
         return size * geometric_sum(size * self.convexity, steps - 1) / steps
+
+
+class LongDecaying(Weights):
+    """Bounds for any schedule: w_t <= eta_t, and the last iterate's weights add up to the most."""
+
+    def total(self, power: int = 1) -> Real:
+        if power > 1:
+            return np.minimum(self.schedule.total(2), self.largest * self.total()) if power == 2 else 0.0
+        total, squares, convexity = self.schedule.total(), self.schedule.total(2), self.convexity
+        undamped = total if self.iterate is Iterate.LAST else (total - squares / total) / 2
+        # The last iterate's add up to (1 - prod(1 - x_t))/lambda, and -ln(1 - x) <= x + x^2/(2 - 2x).
+        decay = convexity * total + convexity**2 * squares / (2 - 2 * self.largest * convexity)
+        return np.fmin(undamped, -np.expm1(-decay) / convexity)
+
+    @property
+    def largest(self) -> Real:
+        return self.schedule.largest
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from service.bounds.claims import derived
+from service.bounds import claims
+from service.bounds import parameters as p
+from service.bounds.assumptions import Assume
+from service.bounds.claims import Claim, derived
+from service.bounds.declaration import Terms
 from service.bounds.numeric import newton_from_above
 from service.bounds.paper.gaps import FastGap, FastRate
 from service.bounds.paper.sgd_gaps import StronglyConvexGap
@@ -66,6 +70,26 @@ class SharpStronglyConvexExcessRisk(Sharpened, StronglyConvexExcessRisk):
 
     def stability(self) -> Real:
         return self.lipschitz * minimiser_distance(self.n, self.lipschitz, self.strong_convexity)
+
+
+class LikelyRidgeExcessRisk(SharpStronglyConvexExcessRisk):
+    """The excess risk of a model near the ridge minimiser, in the loss without its penalty."""
+
+    id = "sharp-ridge-excess-risk"
+    source = derived("Ridge trade-off")
+    claim = Claim.UNPENALISED_EXCESS_RISK
+    bounds = claims.COMPARATOR_EXCESS_RISK
+    latex = r"F(w)-F(u)\le\frac{\lambda D^2}2+\text{the sharpened Theorem 7}"
+    assumes = [*SharpStronglyConvexExcessRisk.assumes, Assume.COMPARATOR, Assume.FROM_ZERO]
+    example = {**SharpStronglyConvexExcessRisk.example, "strong_convexity": 0.005, "comparator_distance": 1}
+
+    comparator_distance: p.ComparatorDistance
+
+    def terms(self) -> Terms:
+        terms = super().terms()
+        return terms | {
+            "optimization": terms["optimization"] + self.penalty * self.comparator_distance**2 / 2
+        }
 
 
 class SharpSgdStronglyConvexGap(Sharpened, StronglyConvexGap):

@@ -164,7 +164,7 @@ class NonsmoothModelStability(ModelStability):
             return {"distance": self.exact.sum() / self.draws.n}
         drawn = np.minimum(1.0, self.schedule.steps * self.draws.batch_size / self.draws.n)
         return {
-            "drift": drawn * self.run.drift(),
+            "drift": drawn * self.run.drift,
             "distance": 2 * self.lipschitz * self.draws.mean(self.run.weights),
         }
 
@@ -172,12 +172,12 @@ class NonsmoothModelStability(ModelStability):
         if self.exact is not None and isinstance(self.draws, Sequence):
             return self.draws.in_order(self.exact)
         loads = self.draws.loads(self.run.weights)
-        return np.asarray(self.run.drift() * (loads > 0) + 2 * self.lipschitz * loads)
+        return np.asarray(self.run.drift * (loads > 0) + 2 * self.lipschitz * loads)
 
     def distance_spread(self) -> Spread | None:
         if self.exact is not None:
             return Spread.of(self.exact, self.draws.n)
-        loads, drift = self.draws.spread(self.run.weights), self.run.drift()
+        loads, drift = self.draws.spread(self.run.weights), self.run.drift
         return loads and Spread(
             drift + 2 * self.lipschitz * loads.rms, drift + 2 * self.lipschitz * loads.largest
         )
@@ -191,8 +191,8 @@ class StabilityBeforeTraining(SmoothRun):
     guarantee = Guarantee.HIGH_PROBABILITY
     bounds = "the root mean square over examples of the distance that the output moves when that example is replaced"
     latex = (
-        r"nD_{\rm rms}^2\le\min\Big\{\mathbb EQ+\sqrt{\mathrm{Var}\,Q\,\frac{1-\delta}\delta},\ "
-        r"\big(\sqrt{\mathbb EQ}+\sqrt{W_2\ln(1/\delta)}\big)^2\Big\}"
+        r"\frac{nD_{\rm rms}^2}{4G^2}\le\min\Big\{\mathbb EQ+\sqrt{\mathrm{Var}\,Q\,\frac{1-\delta}\delta},\ "
+        r"\Big(\sqrt{\mathbb EQ}+\sqrt{\frac{W_2}b\ln\frac1\delta}\Big)^2,\ \frac{W_1m\,w_{\max}}b\Big\}"
     )
     assumes = [*SmoothModelStability.assumes, Assume.FRESH_BATCHES]
     supplies = {"distance_rms": "value", "distance_max": "distance_max"}
