@@ -1,12 +1,20 @@
 """pydantic's errors as JSON pointers into what the caller sent."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 
 def field_errors(entries: Sequence[Mapping[str, Any]], body: Any) -> list[tuple[str, str]]:
     """The pointer and the message of each error."""
-    return [(_pointer(entry, body), entry["msg"].removeprefix("Value error, ")) for entry in entries]
+    return [(_pointer(entry, body), _message(entry)) for entry in entries]
+
+
+def _message(entry: Mapping[str, Any]) -> str:
+    # pydantic writes a limit such as 1e-300 out in full.
+    return re.sub(
+        r"\b(0\.0{9,}\d+|\d0{16,})\b", lambda found: f"{float(found[0]):g}", entry["msg"]
+    ).removeprefix("Value error, ")
 
 
 def _pointer(entry: Mapping[str, Any], body: Any) -> str:

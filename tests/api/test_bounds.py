@@ -105,6 +105,13 @@ def test_a_failed_condition_gives_its_numbers(client):
     assert problem["errors"] == [{"pointer": "/step_size", "detail": "step_size 3 exceeds 2/smoothness = 2"}]
 
 
+def test_a_limit_is_written_briefly(client):
+    problem = refusal(
+        client.post("/v1/bounds/second-moment-gap", json=GAP | {"delta": 0, "loss_bound": 1e60})
+    )
+    assert [error["detail"].rpartition(" ")[2] for error in problem["errors"]] == ["1e-300", "1e+50"]
+
+
 def test_theorem_2_asks_for_the_rms(client):
     assert refusal(client.post("/v1/bounds/pointwise-gap", json=GAP))["errors"][0]["pointer"] == "/beta_rms"
 
