@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from benchmarks.measure import best_seconds, report
 from service.core.algorithms import Sgd
 from service.core.losses import Loss
-from service.jobs.kinds import KINDS
+from service.jobs.kinds import KINDS, result_document
 from service.simulate.data import Examples, Synthetic, SyntheticSource
 from service.training.sgd import train
 
@@ -43,7 +43,7 @@ class Idle:
 def run_job(kind: str, **request: Any) -> None:
     job, workspace = KINDS[kind](kind=kind, **request), Idle()
     chunks = (json.dumps(job.run_chunk(index, workspace)) for index in range(job.cost(workspace).chunks))
-    job.merge(map(json.loads, chunks), workspace).model_dump_json()
+    result_document(job, job.merge(map(json.loads, chunks), workspace))
 
 
 def examples(n: int, features: int) -> Examples:
@@ -89,6 +89,17 @@ def replace_one() -> None:
         compare(f"replace-one {size}, {name}", (size[0] + 1) * fit_seconds(*size, **settings), work, 20)
 
 
+def machine_limit(n: int = 5000, features: int = 384, epochs: int = 2, side: int = 1000) -> None:
+    """The whole job's rate of arithmetic, as a share of a large matrix product's."""
+    square = np.ones((side, side))
+    peak = 2 * side**3 / cpu_seconds(lambda: square @ square)
+    steps_after_first_draws = n * n * (epochs + math.expm1(-epochs))
+    work = partial(run_job, "replace-one", **training_request(n, features, epochs))
+    rate = 4 * features * steps_after_first_draws / cpu_seconds(work, 3)
+    detail = f"{rate / 1e9:.0f} GFLOP/s against {peak / 1e9:.0f}"
+    report(f"replace-one {n, features, epochs}, share of BLAS's rate", rate / peak, detail)
+
+
 def single_run() -> None:
     for n, features, epochs in [(100, 5, 1), *SIZES, (200_000, 100, 1)]:
         data = examples(n, features)
@@ -121,7 +132,7 @@ def index_counts(n: int = 5000, repeats: int = 25) -> None:
 
 def main() -> None:
     """Runs the parts named on the command line, or all of them."""
-    parts = {part.__name__: part for part in (replace_one, single_run, coverage, index_counts)}
+    parts = {part.__name__: part for part in (replace_one, machine_limit, single_run, coverage, index_counts)}
     with threadpool_limits(1):
         kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
         print(f"BLAS kernels: {', '.join(sorted(kernels))}", file=sys.stderr)

@@ -102,7 +102,7 @@ class CoverageOutcome(Outcome):
         statistic = "mean" if expected else f"{1 - self.delta:.6g} quantile"
         kind = "in expectation" if expected else f"at δ = {self.delta:g}"
         return Chart(
-            title=f"Bounds {kind} against {self.repeats} samples of n = {self.n}",
+            title=f"Bounds {kind}, n = {self.n}",
             x=Axis(label="Bound", categories=[row.id for row in rows]),
             y=Axis(label=_CHARTED[quantity], scale="log"),
             series=above_zero(
@@ -119,7 +119,7 @@ class CoverageOutcome(Outcome):
             quantiles = [vars(quantile) for quantile in self.observed[quantity].quantiles]
             lines += series(_CHARTED[quantity], quantiles, "level", "value")
         return Chart(
-            title=f"Observed quantiles over {self.repeats} samples of n = {self.n}",
+            title=f"Quantiles over {self.repeats} samples",
             x=Axis(label="Quantile level"),
             y=Axis(label="Observed value"),
             series=lines,

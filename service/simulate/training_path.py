@@ -87,7 +87,7 @@ class TrainingPathOutcome(Outcome):
         rows, steps = self.records(), Axis(label="Step", scale="log")
         best = [row for row in rows if row["step"] == self.best_step]
         parts = Chart(
-            title=f"Optimisation error and gap add up to the excess risk (n = {self.n})",
+            title=f"The parts of the excess risk, n = {self.n}",
             x=steps,
             y=Axis(label="Mean over samples"),
             series=series("Excess risk", rows, "step", "excess_risk")

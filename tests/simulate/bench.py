@@ -1,41 +1,21 @@
 """Runs simulations in this process, without the engine."""
 
-import json
-from dataclasses import dataclass, field
-
 import numpy as np
 
-from service import simulate
-from service.core.discovery import declared_in
-from service.core.job import Job
+from service.core.csv_output import to_csv
 from service.core.table import Column, Table
+from service.jobs.kinds import KINDS
+from tests.support.jobs import MemoryWorkspace, run_in_process
 
-KINDS = {kind.example["kind"]: kind for kind in declared_in(simulate, Job)}
 
-
-@dataclass
-class Bench:
-    """A workspace that holds tables in memory and notes the progress."""
-
-    tables: dict = field(default_factory=dict)
-    progress: list = field(default_factory=list)
-
-    def table(self, dataset_id):
-        return self.tables[dataset_id]
-
-    def advance(self, fraction):
-        self.progress.append(fraction)
-
+class Bench(MemoryWorkspace):
     def cost(self, kind, **request):
         return KINDS[kind](kind=kind, **request).cost(self)
 
     def run(self, kind, **request):
-        """Runs a job as the engine does, with its chunks passed through JSON."""
-        job = KINDS[kind](kind=kind, **request)
-        chunks = (job.run_chunk(index, self) for index in range(job.cost(self).chunks))
-        outcome = job.merge((json.loads(json.dumps(chunk, allow_nan=False)) for chunk in chunks), self)
-        json.dumps([outcome.model_dump(), outcome.records()], allow_nan=False)
+        outcome = run_in_process({"kind": kind} | request, self)
         assert outcome.charts()
+        to_csv(outcome.records())
         return outcome
 
     def upload(self, **columns):

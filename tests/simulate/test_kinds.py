@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from service.core.errors import Diverged, InvalidInput
-from tests.simulate.bench import KINDS
+from service.jobs.kinds import KINDS
 
 TRAINING = ["replace-one", "coverage", "training-path"]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["index-counts", *TRAINING, "rates"])
 def test_the_example_runs_and_follows_from_its_seed(bench, kind):
     example = {name: value for name, value in KINDS[kind].example.items() if name not in ("kind", "seed")}
     example |= {"repeats": 3} if "repeats" in KINDS[kind].model_fields else {}

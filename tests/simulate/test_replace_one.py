@@ -41,7 +41,7 @@ def test_the_result_matches_n_plus_one_plain_runs(bench):
     }
 
     data = {"synthetic": {"n": n, "features": 3}}
-    outcome = bench.run("replace-one", data=data, algorithm=algorithm, checkpoints=3, seed=7)
+    outcome = bench.run("replace-one", data=data, algorithm=algorithm.model_dump(), checkpoints=3, seed=7)
 
     for name, values in expected.items():
         np.testing.assert_allclose(column(outcome, name), values, rtol=0, atol=1e-11)

@@ -123,11 +123,12 @@ def _note_step(rule: Rule, k: int, label: float, size: float, gram: Floats, note
 @inlined
 def _end_group(rule: Rule, runs: Runs, tile: int, rows: tiles.Rows, notes: Floats) -> None:
     if rule.averages:
-        tiles.add_tile(runs.totals[tile], load(notes[_SUMMED_SCALE]), runs.weights[tile])
-        tiles.add_rows(runs.totals[tile], rows, notes[_SUMMED_LENGTHS:])
+        share = (load(notes[_SUMMED_SCALE]), runs.weights[tile])
+        tiles.add_rows(runs.totals[tile], rows, notes[_SUMMED_LENGTHS:], None, share)
     if _rescales(rule):
-        tiles.rescale(runs.weights[tile], load(notes[_SCALE]))
-    tiles.add_rows(runs.weights[tile], rows, notes[_LENGTHS:])
+        tiles.add_rows(runs.weights[tile], rows, notes[_LENGTHS:], load(notes[_SCALE]), None)
+    else:
+        tiles.add_rows(runs.weights[tile], rows, notes[_LENGTHS:], None, None)
 
 
 @inlined
@@ -196,7 +197,7 @@ def take_batch_steps(
                         )
                         for j in range(len(tile)):
                             move[j, lane] += length * features[row, j]
-                tiles.add_rows(move, rows, lengths)
+                tiles.add_rows(move, rows, lengths, None, None)
             if rule.averages:
                 tiles.add_tile(runs.totals[t], sizes[step], tile)
             for j in range(len(tile)):

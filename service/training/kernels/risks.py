@@ -32,7 +32,7 @@ def sum_for_many(
             total = total + value(rule.loss, score, label, rule.shape)
             if len(gradients):
                 store(slopes[k], slope(rule.loss, score, label, rule.shape))
-        tiles.add_rows(gradients, group, slopes)
+        tiles.add_rows(gradients, group, slopes, None, None)
     store(losses, load(losses) + total)
 
 

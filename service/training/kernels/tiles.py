@@ -39,12 +39,18 @@ def multiply(tile: Floats, rows: Rows, scores: Floats) -> None:
 
 
 @inlined
-def add_rows(tile: Floats, rows: Rows, lengths: Floats) -> None:
-    """Adds the sum of lengths[k] rows[k] to each run."""
+def add_rows(tile: Floats, rows: Rows, lengths: Floats, kept: Any, share: Any) -> None:
+    """Sets each run to `kept` times itself, plus the sum of lengths[k] rows[k], plus share[0] times its
+    lane of the tile share[1]. Where either is None, its arithmetic is compiled away."""
     x0, x1, x2, x3 = rows
     c0, c1, c2, c3 = load(lengths[0]), load(lengths[1]), load(lengths[2]), load(lengths[3])
     for j in range(len(tile)):
-        store(tile[j], load(tile[j]) + c0 * x0[j] + c1 * x1[j] + c2 * x2[j] + c3 * x3[j])
+        w = load(tile[j])
+        if kept is not None:
+            w = w * kept
+        if share is not None:
+            w = w + share[0] * load(share[1][j])
+        store(tile[j], w + c0 * x0[j] + c1 * x1[j] + c2 * x2[j] + c3 * x3[j])
 
 
 @inlined
