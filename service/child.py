@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import signal
 import socket
 import sys
 import threading
@@ -11,15 +10,14 @@ import time
 import structlog
 
 from service import logs
+from service.startup import loading, stop_on_signals
 from service.supervisor import Orders
 
 _WORKER_GRACE_SECONDS = 2
 
 
 def main() -> None:
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_on_signals()
     orders: Orders = pickle.load(sys.stdin.buffer)
     settings, descriptor = orders.settings, orders.socket_descriptor
     logs.configure(settings.log_level)
@@ -29,9 +27,11 @@ def main() -> None:
     status = 1
     try:
         if descriptor is None:
-            from service.main import create_worker
+            with loading():
+                from service.main import create_worker
 
-            create_worker(settings, orders.child_id, stopping).run(orders.crashed_predecessor)
+                worker = create_worker(settings, orders.child_id, stopping)
+            worker.run(orders.crashed_predecessor)
         else:
             from service.http_server import serve_http
 

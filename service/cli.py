@@ -3,7 +3,6 @@
 import argparse
 import os
 import shutil
-import signal
 import socket
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from service import logs
 from service.core.errors import StorageFull, Unavailable
 from service.core.version import VERSION
 from service.settings import PREFIX, Settings
+from service.startup import stop_on_signals
 from service.supervisor import Child, Supervisor
 
 _BACKLOG = 2048
@@ -32,9 +32,7 @@ def main() -> None:
     settings = _settings(options)
     logs.configure(settings.log_level)
     os.umask(0o077)
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_on_signals()
     (_serve if command == "serve" else _work)(settings, stopping)
 
 

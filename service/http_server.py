@@ -1,6 +1,5 @@
 """Runs the application in uvicorn, in step with the rest of its process."""
 
-import gc
 import socket
 import threading
 from contextlib import AbstractContextManager, nullcontext
@@ -9,6 +8,7 @@ import uvicorn
 
 from service.main import create_app
 from service.settings import Settings
+from service.startup import loading
 
 
 class _Server(uvicorn.Server):
@@ -24,7 +24,8 @@ class _Server(uvicorn.Server):
 
 
 def serve_http(settings: Settings, listener: socket.socket, stopping: threading.Event) -> None:
-    app = create_app(settings)
+    with loading():
+        app = create_app(settings)
     app.state.stopping = stopping
     server = _Server(
         uvicorn.Config(
@@ -39,5 +40,4 @@ def serve_http(settings: Settings, listener: socket.socket, stopping: threading.
         )
     )
     server.stopping = stopping
-    gc.freeze()  # full collections then skip everything that was imported
     server.run([listener])

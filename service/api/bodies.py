@@ -8,13 +8,14 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from service.core.errors import LimitExceeded, TooLarge, Unavailable
-from service.core.limits import JSON_DEPTH, JSON_MEMBERS
+from service.core.limits import JSON_DEPTH, JSON_MEMBERS, JSON_VALUES, LIST_LENGTH
 
 _FULL_BODIES_AT_ONCE = 4
 _SMALL_BYTES = 4096
 _STALL_SECONDS = 60
 _BLOCK_BYTES = 2**20
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}:'))
+_NOT_LIST_STRUCTURE = bytes(set(range(256)) - set(b"[],"))
 _DEPTH_CHANGE = np.zeros(256, np.int8)
 _DEPTH_CHANGE[list(b"[{")], _DEPTH_CHANGE[list(b"]}")] = 1, -1
 
@@ -73,6 +74,19 @@ def check_json_shape(body: bytes) -> None:
     """Refuses, before it is parsed, JSON that would exhaust the stack or take many times its size."""
     if len(body) <= _SMALL_BYTES and body.count(b"[") + body.count(b"{") <= JSON_DEPTH:
         return
+    _check_nesting(body)
+    if len(body) > LIST_LENGTH:
+        _check_lengths(body)
+
+
+def _check_lengths(body: bytes) -> None:
+    if (commas := body.count(b",")) >= JSON_VALUES:
+        raise LimitExceeded(f"The JSON is past the limit of {JSON_VALUES} values.")
+    if commas >= LIST_LENGTH and b"," * LIST_LENGTH in body.translate(None, _NOT_LIST_STRUCTURE):
+        raise LimitExceeded(f"A list in the JSON is past the limit of {LIST_LENGTH} values.")
+
+
+def _check_nesting(body: bytes) -> None:
     if b"\\" in body:
         body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     depth = members = 0

@@ -56,10 +56,14 @@ class Job(Model, Generic[OutcomeT]):
     """A request. Each kind adds a `kind` literal, and is found by the engine in its package."""
 
     outcome_type: ClassVar[type[Outcome]]
-    example: ClassVar[dict[str, Any]]  # shown in the API's docs, and started by each worker to warm up
+    example: ClassVar[dict[str, Any]]
 
     seed: Natural = 0
     """Every random choice of the job follows from it."""
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Loads the kind's kernels and libraries. A worker calls it as it starts."""
 
     @property
     def datasets(self) -> Sequence[str]:

@@ -12,7 +12,8 @@ LISTED_STEPS = 10_000_000  # steps or draws that a bound goes through one by one
 QUICK_STEPS = 1_000_000  # past these, a closed form replaces a recursion where there is one
 GRID_STEPS = 200_000_000  # the same over all the points of a sweep or a search
 JSON_DEPTH = 32
-JSON_MEMBERS = 1_000_000  # arrays, objects and keys in one body, each of which costs far more than its bytes
+JSON_VALUES = 25_000_000
+JSON_MEMBERS = 200_000  # arrays, objects and keys in one body, each of which costs far more than its bytes
 
 
 class Limits(BaseModel):

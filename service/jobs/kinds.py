@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_args
 
 import orjson
 from pydantic import Field, TypeAdapter, create_model
+from pydantic_core import PydanticSerializationError
 
 from service import certify, simulate
 from service.core.discovery import declared_in
+from service.core.errors import InvalidInput
 from service.core.job import Job, Outcome
 from service.core.version import VERSION
 
@@ -49,8 +51,16 @@ else:
 _REQUESTS: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 
 
+def warm_up() -> None:
+    for job_type in KINDS.values():
+        job_type.warm_up()
+
+
 def request_document(job: JobRequest) -> bytes:
-    return job.model_dump_json(by_alias=True).encode()
+    try:
+        return job.model_dump_json(by_alias=True).encode()
+    except PydanticSerializationError:
+        raise InvalidInput("The request holds half of a surrogate pair, which is not valid text.") from None
 
 
 def parse_request(document: bytes) -> JobRequest:

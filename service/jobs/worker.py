@@ -11,9 +11,9 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from service.jobs.backend import Backend
 from service.jobs.chunk_queue import APPLICATION, LANES, WORKFLOW, WORKFLOW_VERSION
 from service.jobs.chunk_run import OUTAGES, ChunkRun, patiently
+from service.jobs.kinds import warm_up
 from service.jobs.tables import is_active, jobs
 from service.jobs.upkeep import Upkeep
-from service.jobs.warm_up import warm_up
 
 _LOOK_SECONDS = 0.025
 _WATCH_SECONDS = 0.2

@@ -108,6 +108,13 @@ def test_a_bad_job_is_refused_up_front(client, change, pointer):
     assert (answer.status_code, answer.json()["errors"][0]["pointer"]) == (422, pointer)
 
 
+def test_text_that_cannot_be_stored_is_refused(client):
+    body = rb'{"kind": "certify", "data": {"dataset": "a", "target": "\ud800"}}'
+    assert (
+        client.post("/v1/jobs", content=body, headers={"Content-Type": "application/json"}).status_code == 422
+    )
+
+
 def test_a_job_past_the_work_limit_is_told_its_cost(client):
     answer = client.post("/v1/jobs", json=TINY | {"repeats": 1e15})
     assert answer.status_code == 422

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from service.api import bodies
 from service.api.bodies import Bodies, check_json_shape
 from service.core.errors import LimitExceeded, Unavailable
-from service.core.limits import JSON_DEPTH, JSON_MEMBERS
+from service.core.limits import JSON_DEPTH, JSON_MEMBERS, JSON_VALUES, LIST_LENGTH
 
 JSON = {"Content-Type": "application/json"}
 TRICKY_TEXT = st.text('[]{}":\\a', max_size=8)
@@ -39,11 +39,19 @@ def test_the_nesting_limit_is_exact_whatever_the_strings_hold(value, block_bytes
 
 
 @pytest.mark.parametrize(
-    "body", [b"[" * 1_000_000, b"[" + b"[]," * JSON_MEMBERS + b"0]"], ids=["deep", "many members"]
+    ("piece", "times"),
+    [(b"[", 10**6), (b"[],", JSON_MEMBERS), (b"0,", LIST_LENGTH), (b"0," * 99 + b"[],", JSON_VALUES // 100)],
+    ids=["depth", "members", "list", "values"],
 )
-def test_json_past_a_limit_is_refused(client, body):
+def test_json_past_a_limit_is_refused(client, piece, times):
+    body = b"[" + piece * times + b"0]"
     answer = client.post("/v1/jobs", content=body, headers=JSON)
     assert (answer.status_code, answer.json()["type"].rpartition(":")[2]) == (422, "limit-exceeded")
+
+
+def test_two_lists_of_the_greatest_length_pass():
+    longest = b"[" + b"0," * (LIST_LENGTH - 1) + b"0]"
+    assert check_json_shape(b'{"a": %b, "b": %b}' % (longest, longest)) is None
 
 
 @pytest.mark.parametrize("chunked", [False, True])
