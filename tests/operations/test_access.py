@@ -34,7 +34,7 @@ def test_every_route_on_datasets_and_jobs_needs_a_key_and_no_other_does(make_cli
     http = make_client(api_keys=ADA)
     checked = 0
     for path, operations in http.get("/openapi.json").json()["paths"].items():
-        private = path.startswith(("/v1/jobs", "/v1/datasets", "/v1/certificates"))
+        private = path.startswith(("/v1/jobs", "/v1/datasets", "/v1/certificates/linear-model"))
         for method in operations:
             for headers in ({}, bearer(BOB)):
                 answer = http.request(method, path, headers=headers | {"Host": "example.test"})
