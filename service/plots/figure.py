@@ -20,7 +20,7 @@ _PANEL_INCHES = 5.2, 3.9
 _PNG_DPI = 200
 _MOST_MARKED_POINTS = 30
 _MOST_NAMED_CATEGORIES = 24
-_MOST_LEGEND_ENTRIES_INSIDE = 3
+_MOST_LEGEND_ENTRIES_INSIDE = 4
 
 # Blue and then red, as in Fan and Lei's Figure 1. The markers tell the series apart in grey.
 _COLOURS = ("#1f5fbf", "#d1342b", "#1b8a5a", "#d98a00", "#8250c4", "#0f93a8", "#8a5a3c", "#555555")
@@ -31,7 +31,9 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "stability-bounds",  # the same charts give the same bytes
     "font.size": 9,
-    "axes.titlesize": 10,
+    "figure.titlesize": 10,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -54,7 +56,7 @@ def draw(charts: Sequence[Chart], form: Literal["svg", "png"]) -> bytes:
 
 
 def figure_of(charts: Sequence[Chart]) -> Figure:
-    columns = min(len(charts), 2 if len(charts) <= 4 else 3)
+    columns = 2 if len(charts) == 4 else min(len(charts), 3)
     rows = math.ceil(len(charts) / columns)
     width, height = _PANEL_INCHES
     figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
@@ -69,7 +71,7 @@ def _draw_panel(axes: Axes, chart: Chart) -> None:
     sideways = chart.x.categories is not None
     across, up = (chart.y, chart.x) if sideways else (chart.x, chart.y)
     axes.set(xscale=across.scale, yscale=up.scale)
-    axes.set(title=_text(chart.title, 44 if sideways else 58))
+    axes.figure.suptitle(_text(chart.title, 64))
     axes.set(xlabel=_text(across.label, 50), ylabel=_text(up.label, 48))
 
     bars = [series for series in chart.series if series.style == "bars"]

@@ -59,8 +59,8 @@ def test_a_point_between_two_gaps_is_marked():
 
 def test_panels_share_a_figure_and_the_bytes_repeat():
     chart = chart_of(Series(label="a", x=[1, 2], y=[1, 2]))
-    one, three = (Image.open(io.BytesIO(draw([chart] * count, "png"))) for count in (1, 3))
-    assert three.size == (2 * one.width, 2 * one.height)
+    one, four = (Image.open(io.BytesIO(draw([chart] * count, "png"))) for count in (1, 4))
+    assert four.size == (2 * one.width, 2 * one.height)
     assert draw([chart], "svg") == draw([chart], "svg")
 
 

@@ -1,0 +1,41 @@
+// Numbers and names as people read them.
+
+function formatter(roundingMode, digits) {
+  const options = { maximumSignificantDigits: digits, roundingMode };
+  const plain = new Intl.NumberFormat("en", options);
+  const scientific = new Intl.NumberFormat("en", { ...options, notation: "scientific" });
+  return (value) => {
+    if (value == null) return "–";
+    const size = Math.abs(value);
+    const format = size === 0 || (size >= 1e-4 && size < 1e7) ? plain : scientific;
+    return format.format(Number(value.toPrecision(14))).replace("E", "e");
+  };
+}
+
+const nearest = formatter("halfExpand", 4);
+
+export const number = (value) => (Number.isSafeInteger(value) ? value.toLocaleString("en") : nearest(value));
+
+/** Rounded up as in the service's statements, so that what is shown is still a bound. */
+export const bound = formatter("ceil", 4);
+
+export const percent = (share, format = nearest) => `${format(100 * share)}%`;
+
+export const words = (name) => name.replace(/[_-]/g, " ").replace(/^./, (first) => first.toUpperCase());
+
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Turns "probability at least 1 - 0.05" into "95%", where that is exact and short. */
+export const plainly = (statement) =>
+  statement.replace(
+    /probability at least 1 - (0\.\d{1,4})(?![\de])/,
+    (_, delta) => `probability at least ${percent(1 - delta)}`,
+  );
+
+export const GUARANTEES = {
+  high_probability: "High probability",
+  expectation: "In expectation",
+  deterministic: "Deterministic",
+  estimate: "Estimate, not a bound",
+  rate_only: "Rate, not a bound",
+};

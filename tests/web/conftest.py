@@ -1,0 +1,51 @@
+import json
+import shutil
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_PATIENCE_MS = 120_000  # a job may have to compile its kernels
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=_PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=_FLAGS)
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens a view. The test fails on a console error, on a request elsewhere, or on an unexpected status."""
+    faults, contexts = [], []
+
+    def open_view(view, *, url=None, width=1280, refusals=(), **state):
+        url = url or str(server.base_url)
+        context = browser.new_context(
+            viewport={"width": width, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
+        )
+        contexts.append(context)
+        context.set_default_timeout(_PATIENCE_MS)
+        page = context.new_page()
+
+        def on_console(message):  # the browser itself logs each refused request
+            if not any(f"responded with a status of {status}" in message.text for status in refusals):
+                faults.append(message.text)
+
+        page.on("console", on_console)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", lambda request: url in request.url or faults.append(request.url))
+        query = {
+            name: value if isinstance(value, str) else json.dumps(value) for name, value in state.items()
+        }
+        page.goto(f"{url}/#/{view}?{urlencode(query)}")
+        return page
+
+    yield open_view
+    for context in contexts:
+        context.close()
+    assert not faults
