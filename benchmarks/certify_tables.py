@@ -18,6 +18,11 @@ def certify(table: Table, data=None, earlier=(), **options):
     return run_in_process(request, MemoryWorkspace({"table": table}, list(earlier)))
 
 
+def shuffled(rows: int, seed: int = 0):
+    """The order in which a job takes a table's rows. Its pilot is the first of them."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,))).permutation(rows)
+
+
 def two_clouds(rng, rows, width, distance=1.5, positives=0.5):
     """Unit Gaussians whose centres lie this `distance` on each side of 0."""
     labels = (rng.random(rows) < positives).astype(int)

@@ -10,7 +10,7 @@ from sklearn import datasets
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.certify_tables import certify, numeric_table, two_clouds
+from benchmarks.certify_tables import certify, numeric_table, shuffled, two_clouds
 from service.core.limits import Limits
 from service.datasets.store import DatasetStore
 
@@ -59,11 +59,11 @@ def bundled():
 
 
 def usual_holdout(table, data, share, seed):
-    """Standardised numbers, one-hot categories, LogisticRegression and the Clopper-Pearson bound."""
+    """Standardised numbers, one-hot categories, LogisticRegression and Clopper-Pearson, on the job's shuffle."""
     *inputs, target = table.columns
     labels = target.numbers if target.codes is None else target.codes
     labels = labels >= data["threshold"] if data else labels
-    training, test = np.split(np.random.default_rng(seed).permutation(table.rows), [int(share * table.rows)])
+    training, test = np.split(shuffled(table.rows, seed), [int(share * table.rows)])
     features = np.hstack(
         [
             StandardScaler().fit(column.numbers[training, None]).transform(column.numbers[:, None])

@@ -11,6 +11,7 @@ from service.certify.tasks import Sample, Task
 from service.core.algorithms import Descent
 from service.core.model import Real
 from service.training.erm import Minimiser
+from service.training.erm_newton import Factors
 from service.training.erm_softmax import descend_softmax, minimise_softmax
 from service.training.features import Array
 from service.training.features_cells import Rows
@@ -85,11 +86,24 @@ class ManyClasses(Classification):
         )
 
     def train(
-        self, sample: Sample, ridge: float, centre: Array, start: Array | None = None, tolerance: float = 1e-7
+        self,
+        sample: Sample,
+        ridge: float,
+        centre: Array,
+        start: Array | None = None,
+        tolerance: float = 1e-7,
+        factors: Factors | None = None,
     ) -> Minimiser:
         features, targets = sample.features, self._labels(sample.targets)
         return minimise_softmax(
-            ridge, features, targets, centre=centre, start=start, tolerance=tolerance, pulse=self.pulse
+            ridge,
+            features,
+            targets,
+            centre=centre,
+            start=start,
+            tolerance=tolerance,
+            factors=factors,
+            pulse=self.pulse,
         )
 
     def constant_model(self, width: int, targets: Real) -> Array:

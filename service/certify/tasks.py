@@ -12,6 +12,7 @@ from service.core.model import Real
 from service.core.table import Column
 from service.training import sgd
 from service.training.erm import Minimiser, minimise
+from service.training.erm_newton import Factors
 from service.training.features import Array
 from service.training.features_cells import Rows
 from service.training.features_labels import ClassLabels, NumberLabels
@@ -44,12 +45,25 @@ class Task(ABC):
         return self.labels.encode(column, rows)
 
     def train(
-        self, sample: Sample, ridge: float, centre: Array, start: Array | None = None, tolerance: float = 1e-7
+        self,
+        sample: Sample,
+        ridge: float,
+        centre: Array,
+        start: Array | None = None,
+        tolerance: float = 1e-7,
+        factors: Factors | None = None,
     ) -> Minimiser:
         loss = self.loss.model_copy(update={"ridge": ridge})
         features, targets = sample.features, self._labels(sample.targets)
         return minimise(
-            loss, features, targets, centre=centre, start=start, tolerance=tolerance, pulse=self.pulse
+            loss,
+            features,
+            targets,
+            centre=centre,
+            start=start,
+            tolerance=tolerance,
+            factors=factors,
+            pulse=self.pulse,
         )
 
     def descend(

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from service.certify.tasks import Sample, Task
+from service.training.erm_newton import Factors
 from service.training.features import Array, Encoding, NumberInput
 
 _FOLDS = 5
@@ -42,6 +43,7 @@ class _Trial:
     weights: Sequence[Array]
     scores: Array
     misfits: Array
+    factors: Factors
 
 
 class Tuner:
@@ -84,7 +86,7 @@ class Tuner:
     def _refit(self, trial: _Trial) -> Array:
         gains = np.mean(trial.gains, axis=0)
         sample = _scaled(self._sample, gains)
-        return self._fit(sample, gains, trial.precision, np.mean(trial.weights, axis=0))
+        return self._fit(sample, gains, trial.precision, np.mean(trial.weights, axis=0), trial.factors)
 
     def _search(self, gains: Sequence[Array], precision: float) -> _Trial:
         """Moves the ridge up, or else down, for as long as that helps."""
@@ -111,20 +113,21 @@ class Tuner:
         self, sets: Sequence[Sample], gains: Sequence[Array], precision: float, near: _Trial | None = None
     ) -> _Trial:
         weights: list[Array] = []
+        factors = list(near.factors) if near else []
         for fold, sample in enumerate(sets):
             start = near.weights[fold] if near else weights[-1] if weights else self._centre
-            weights.append(self._fit(sample, gains[fold], precision, start))
+            weights.append(self._fit(sample, gains[fold], precision, start, factors))
         features = self._sample.features
         scores = np.concatenate([features[fold] @ w for fold, w in zip(self._folds, weights, strict=True)])
         misfits = self._task.misfit(scores, self._sample.targets[: len(scores)])
-        return _Trial(gains, precision, weights, scores, misfits)
+        return _Trial(gains, precision, weights, scores, misfits, factors)
 
-    def _fit(self, scaled: Sample, gains: Array, precision: float, start: Array) -> Array:
+    def _fit(self, scaled: Sample, gains: Array, precision: float, start: Array, factors: Factors) -> Array:
         used = gains > 0
         ridge = precision / len(scaled.targets)
         tolerance = float(np.sqrt(2 * _OBJECTIVE_TOLERANCE / ridge))
         first = (start[used].T / gains[used]).T
-        found = self._task.train(scaled, ridge, self._centre[used], first, tolerance)
+        found = self._task.train(scaled, ridge, self._centre[used], first, tolerance, factors)
         weights = np.zeros_like(self._centre)
         weights[used] = (found.weights.T * gains[used]).T
         return weights

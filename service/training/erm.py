@@ -7,7 +7,7 @@ import numpy as np
 
 from service.core.conditions import require
 from service.core.losses import Loss
-from service.training.erm_newton import Array, Objective
+from service.training.erm_newton import Array, Factors, Objective
 
 _DIFFERENCE = 1e-5
 _MULTIPLIER_ROUNDS = 60
@@ -30,6 +30,7 @@ def minimise(
     centre: Array | None = None,
     start: Array | None = None,
     tolerance: float = 1e-7,
+    factors: Factors | None = None,
     pulse: Callable[[], None] = lambda: None,
 ) -> Minimiser:
     """Minimises the mean loss plus (loss.ridge/2)||w - centre||^2, aiming at a distance of `tolerance`.
@@ -39,7 +40,11 @@ def minimise(
     require(loss.family.convex, "loss/name", f"the minimiser needs a convex loss, and {loss.name} is not")
     require(loss.ridge > 0, "loss/ridge", "the minimiser needs a ridge above 0")
     objective = Objective(
-        features, loss.ridge, np.zeros(features.shape[1]) if centre is None else centre, pulse
+        features,
+        loss.ridge,
+        np.zeros(features.shape[1]) if centre is None else centre,
+        pulse,
+        [] if factors is None else factors,
     )
     weights = objective.centre if start is None else start
     if _has_kink(loss):

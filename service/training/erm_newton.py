@@ -1,7 +1,7 @@
 """Newton's method for a convex loss of linear scores plus (ridge/2)||w - centre||^2."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 Array = NDArray[np.float64]
+# The Hessian's last factors. Passing one list to the solves of similar problems speeds up all but the first.
+Factors = list[Array]
 
 _ITERATIONS = 100
 _LINE_SEARCHES = 40
@@ -17,7 +19,8 @@ _DIRECT_WIDTH = 64  # up to here, a fresh Hessian at each step is the quickest
 _FACTORED_CELLS = 2**23
 _SHARED_PASS = 3  # how much cheaper the Hessian's blocks are, against products, when there are many
 _FACTOR_COST = 0.06  # of forming the Hessian, in products with it, for each feature
-_BLOCK_ROWS = 4096
+_FIRST_PATIENCE = 0.4
+_BLOCK_ROWS = 1024
 
 
 class RowLoss(Protocol):
@@ -29,9 +32,9 @@ class RowLoss(Protocol):
         """The diagonal of each row's Hessian, and the product of those Hessians with a change of scores."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Objective:
-    """Steps come from conjugate gradients. Once those have cost as much as factoring the Hessian would,
+    """Steps come from conjugate gradients. When those are about to cost as much as factoring the Hessian,
     it is factored (for many classes, its diagonal blocks), and it preconditions the later steps."""
 
     features: Array
@@ -39,8 +42,7 @@ class Objective:
     centre: Array
     pulse: Callable[[], None]
     """Called at each step, so that a job can be canceled."""
-    _factors: list[Array] = field(default_factory=list)
-    _products: int = 0
+    factors: Factors
 
     def descend(self, loss: RowLoss, start: Array, tolerance: float) -> tuple[Array, float]:
         """Weights and their gradient's norm, which is at most `tolerance` unless rounding prevents it."""
@@ -66,15 +68,21 @@ class Objective:
     def _step(self, loss: RowLoss, scores: Array, gradient: Array, norm: float, tolerance: float) -> Array:
         diagonal, bend = loss.curvature(scores)
         width, is_single = self.features.shape[1], gradient.ndim == 1
-        is_due = self._products > gradient.size * _FACTOR_COST / (1 if is_single else _SHARED_PASS)
-        if (is_single and width <= _DIRECT_WIDTH) or (is_due and width * gradient.size <= _FACTORED_CELLS):
-            factors = [self._factor(curvatures) for curvatures in np.atleast_2d(diagonal.T)]
-            self._factors = [] if any(failed for _, failed in factors) else [factor for factor, _ in factors]
-            self._products = 0
-            if is_single and self._factors:
-                return self._precondition(-gradient)
         enough = max(min(0.1, np.sqrt(norm)) * norm, tolerance / 2)
-        return self._conjugate_gradients(bend, gradient, enough)
+        if not is_single or width > _DIRECT_WIDTH:
+            affordable = width * gradient.size <= _FACTORED_CELLS
+            cost = _FACTOR_COST * gradient.size / (1 if is_single else _SHARED_PASS)
+            budget = (
+                int(cost * (1 if self.factors else _FIRST_PATIENCE)) + 2 if affordable else _GRADIENT_STEPS
+            )
+            step, converged = self._conjugate_gradients(bend, gradient, enough, min(budget, _GRADIENT_STEPS))
+            if converged or not affordable:
+                return step
+        factors = [self._factor(curvatures) for curvatures in np.atleast_2d(diagonal.T)]
+        self.factors[:] = [] if any(failed for _, failed in factors) else [factor for factor, _ in factors]
+        if is_single and self.factors:
+            return self._precondition(-gradient)
+        return self._conjugate_gradients(bend, gradient, enough, _GRADIENT_STEPS)[0]
 
     def _factor(self, curvatures: Array) -> tuple[Array, int]:
         """Cholesky's factor of one score's block of the Hessian, and whether that failed."""
@@ -89,33 +97,35 @@ class Objective:
         return factor, failed
 
     def _precondition(self, residual: Array) -> Array:
-        if not self._factors:
+        if not self.factors:
             return residual
         if residual.ndim == 1:
-            return np.asarray(dpotrs(self._factors[0], residual)[0])
+            return np.asarray(dpotrs(self.factors[0], residual)[0])
         # Adding the same to every class's score changes no loss, so only the penalty curves that way.
         common = residual.mean(axis=1, keepdims=True)
-        parts = zip(self._factors, (residual - common).T, strict=True)
+        parts = zip(self.factors, (residual - common).T, strict=True)
         solved = np.array([dpotrs(factor, part)[0] for factor, part in parts]).T
         return np.asarray(solved - solved.mean(axis=1, keepdims=True) + common / self.ridge)
 
-    def _conjugate_gradients(self, bend: Callable[[Array], Array], gradient: Array, enough: float) -> Array:
+    def _conjugate_gradients(
+        self, bend: Callable[[Array], Array], gradient: Array, enough: float, most: int
+    ) -> tuple[Array, bool]:
+        """A step, and whether its residual came within `enough` in at most this many products."""
         step, residual = np.zeros_like(gradient), -gradient
         direction = self._precondition(residual)
         size = np.vdot(residual, direction)
-        for _ in range(_GRADIENT_STEPS):
+        for _ in range(most):
             self.pulse()
-            self._products += 1
             image = self.average(bend(self.features @ direction)) + self.ridge * direction
             length = size / np.vdot(direction, image)
             step = step + length * direction
             residual = residual - length * image
             if np.vdot(residual, residual) <= enough**2:
-                break
+                return step, True
             smoothed = self._precondition(residual)
             previous, size = size, np.vdot(residual, smoothed)
             direction = smoothed + size / previous * direction
-        return step
+        return step, False
 
     def _length(self, loss: RowLoss, scores: Array, pull: Array, gradient: Array, step: Array) -> float:
         """Seeks a zero of the derivative along the step, which stays accurate where values round off."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from service.core.algorithms import Descent, Iterate
 from service.core.errors import Diverged
 from service.training.erm import Minimiser
-from service.training.erm_newton import Array, Objective
+from service.training.erm_newton import Array, Factors, Objective
 from service.training.rule import DIVERGED_NORM, stretches
 
 _STRETCH_CELLS = 2**25
@@ -23,10 +23,11 @@ def minimise_softmax(
     centre: Array,
     start: Array | None = None,
     tolerance: float = 1e-7,
+    factors: Factors | None = None,
     pulse: Callable[[], None] = lambda: None,
 ) -> Minimiser:
     """Minimises the mean cross-entropy plus (ridge/2)||w - centre||^2, in the Frobenius norm."""
-    objective = Objective(features, ridge, centre, pulse)
+    objective = Objective(features, ridge, centre, pulse, [] if factors is None else factors)
     weights, norm = objective.descend(Softmax(classes), centre if start is None else start, tolerance * ridge)
     return Minimiser(weights, norm / ridge)
 

@@ -16,8 +16,9 @@ Array = NDArray[np.float64]
 LARGEST_VALUE = 1e150  # its square is finite
 _DEVIATIONS = 10.0
 _VOCABULARY = 256
+_RAREST = 2e-4
 _ADDED_FEATURES = 2048
-_ADDED_CELLS = 2**26
+_ADDED_CELLS = 2**27
 _MOST_RAMPS = 12
 _MOST_BENT_COLUMNS = 100
 _BLOCK_ROWS = 8192
@@ -191,8 +192,10 @@ def _ramps(values: Array, knots: Sequence[float]) -> Array:
 def _fit_category(column: Column, rows: Rows, vocabulary: int) -> CategoryInput | None:
     counted: list[tuple[str | None, int]] = [(None, int((~present(column, rows)).sum()))]
     counted += count_values(column, rows).items()
-    # A value seen once teaches nothing that carries over, and identifiers have no others.
-    kept = [(value, count) for value, count in counted if 1 < count < len(rows)][:vocabulary]
+    # A value seen once, or very rarely, teaches little, and identifiers have no others.
+    kept = [(value, count) for value, count in counted if max(1, _RAREST * len(rows)) < count < len(rows)][
+        :vocabulary
+    ]
     if not kept:
         return None
     return CategoryInput(

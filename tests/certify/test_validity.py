@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom
 
 from benchmarks import certify_validity as validity
-from benchmarks.certify_tables import certify, numeric_table, two_clouds
+from benchmarks.certify_tables import certify, numeric_table, shuffled, two_clouds
 from service.bounds.sharp.gaps import best_gap
 from service.certify import job
 from service.core.table import Column, Table
@@ -49,10 +49,8 @@ def test_that_check_catches_a_pilot_that_sees_the_certified_rows(monkeypatch):
     assert validity.failures(validity.random_labels, {}, 8, DELTA) == 8
 
 
-def after_pilot(outcome, rows, seed=0):
-    """The rows that follow the pilot, by the documented shuffle."""
-    order = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,))).permutation(rows)
-    return order[outcome.certificate.rows.pilot :]
+def after_pilot(outcome, rows):
+    return shuffled(rows)[outcome.certificate.rows.pilot :]
 
 
 def mixed(numbers, words, labels, stray=None):
