@@ -39,9 +39,9 @@ def test_a_table_serves_in_place_of_synthetic_data(bench, kind, target):
     ("request_", "pointer"),
     [
         ({"algorithm": {"name": "sgd", "step_size": 0.1}}, "/algorithm/steps"),
-        ({"algorithm": {"name": "gd", "steps": 5, "step_size": 1e300}}, "/algorithm/step_size"),
+        ({"algorithm": {"name": "gd", "steps": 5, "step_size": 1e30}}, "/algorithm/step_size"),
         ({"algorithm": {"name": "sgd", "step_size": [1], "batch_size": 1e9}}, "/algorithm/batch_size"),
-        ({"loss": {"name": "hinge", "ridge": 1e300}}, "/loss/ridge"),
+        ({"loss": {"name": "hinge", "ridge": 1e30}}, "/loss/ridge"),
         ({"data": {"synthetic": {"n": 100_000, "features": 5000}}}, "/data"),
     ],
 )
