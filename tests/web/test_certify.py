@@ -15,6 +15,7 @@ TABLE = f"{TARGET};size\n" + "".join(
 
 
 def drop(page, name, text):
+    settle(page)
     transfer = page.evaluate_handle(
         "([name, text]) => { const t = new DataTransfer(); t.items.add(new File([text], name)); return t; }",
         [name, text],
@@ -75,3 +76,9 @@ def test_a_file_can_be_read_differently_after_it_was_refused(visit):
     page.get_by_label("Encoding").select_option("cp1252")
     settle(page)
     expect(page.locator("th").first).to_contain_text("größe")
+
+
+def test_a_libsvm_files_label_is_the_first_choice_of_target(visit):
+    page = visit("certify")
+    drop(page, "points", "+1 1:0.5 2:0.1\n-1 1:0.2 2:0.7\n" * 10)
+    expect(page.get_by_label("Column to predict")).to_have_value("label")

@@ -10,6 +10,7 @@ const LEVERS = [
   { path: "n", name: "Examples", label: "Training examples n", least: 2, most: 1e15 },
   { path: "algorithm.steps", name: "Steps", label: "Steps T", least: 1, most: 1e15 },
   { path: "algorithm.step_size", name: "Step size", label: "Step size η" },
+  { path: "algorithm.step_size.scale", name: "Step size", label: "Scale of the step sizes" },
   ...["loss.ridge", "loss.strong_convexity"].map((path) => ({
     path,
     name: "Penalty",

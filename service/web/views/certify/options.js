@@ -13,10 +13,10 @@ const METHODS = [
   ["pac-bayes", "PAC-Bayes"],
 ];
 
-export function firstRequest({ id, columns, reading }) {
+export function firstRequest({ id, columns }) {
   return {
     kind: "certify",
-    data: { dataset: id, target: columns.at(reading.format === "libsvm" ? 0 : -1).name },
+    data: { dataset: id, target: columns.at(-1).name },
   };
 }
 
