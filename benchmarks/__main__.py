@@ -1,0 +1,12 @@
+"""Runs the named benchmarks, or all the quick ones, and prints one Markdown table."""
+
+import subprocess
+import sys
+
+QUICK = ["bounds", "simulations", "job_engine", "certify_speed", "upload", "plots", "endpoints"]
+
+print("| measurement | ratio | target | timings |\n|---|---|---|---|", flush=True)
+for name in sys.argv[1:] or QUICK:
+    subprocess.run(
+        [sys.executable, "-m", f"benchmarks.{name}"], check=True
+    )  # each starts with cold libraries

@@ -1,0 +1,82 @@
+"""Mixed load on loopback, for ten minutes by default: no request may fail, and memory must stay flat."""
+
+import argparse
+import itertools
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+
+from benchmarks.endpoints import finished
+from benchmarks.measure import report
+from benchmarks.workloads import GAP, JOBS, POSTS, table
+from tests.support.live import LiveServer, live_server
+
+
+def bounds(http: httpx.Client, rng: random.Random) -> None:
+    http.post("/v1/bounds/log-free-gap", json=GAP | {"n": rng.randrange(1, 10**9)}).raise_for_status()
+    assert http.post("/v1/bounds/log-free-gap", json=GAP | {"delta": 2}).status_code == 422
+
+
+def analysis(http: httpx.Client, rng: random.Random) -> None:
+    path, usual, request = rng.choice(list(POSTS.values()))
+    http.post(path, json=request(rng.randint(usual // 10, usual // 2))).raise_for_status()
+    http.get("/metrics").raise_for_status()
+
+
+def simulations(http: httpx.Client, rng: random.Random) -> None:
+    usual, request = rng.choice(list(JOBS.values()))
+    job = finished(http, request(rng.randint(usual // 10, usual // 2)) | {"seed": rng.randrange(10**6)})
+    http.get(f"/v1/jobs/{job}/plot").raise_for_status()
+
+
+def certificates(http: httpx.Client, rng: random.Random) -> None:
+    upload = http.post("/v1/datasets", content=table(rng.randint(500, 5000), rng.randrange(10**6)))
+    dataset = upload.raise_for_status().json()["id"]
+    job = finished(http, {"kind": "certify", "data": {"dataset": dataset}})
+    http.delete(f"/v1/jobs/{job}").raise_for_status()
+    http.delete(f"/v1/datasets/{dataset}").raise_for_status()
+
+
+def repeat(step, server: LiveServer, deadline: float) -> tuple[int, list[str]]:
+    """The number of requests, and the failures."""
+    rng, sent, failures = random.Random(step.__name__), itertools.count(), []
+    hooks = {"request": [lambda _: next(sent)]}
+    with httpx.Client(base_url=server.url, timeout=120, trust_env=False, event_hooks=hooks) as http:
+        while time.monotonic() < deadline:
+            try:
+                step(http, rng)
+            except (httpx.HTTPError, AssertionError) as error:
+                failures.append(f"{step.__name__}: {error!r}")
+    return next(sent), failures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=10)
+    seconds = parser.parse_args().minutes * 60
+    with live_server(workers=2) as server, ThreadPoolExecutor() as pool:
+        server.wait_for_workers(2)
+        deadline, memory = time.monotonic() + seconds, []
+        callers = [
+            pool.submit(repeat, step, server, deadline)
+            for step in (bounds, analysis, simulations, certificates)
+        ]
+        for _ in range(10):
+            time.sleep(seconds / 10)
+            memory.append(sum(process.memory_info().rss for process in server.family()) / 2**20)
+        counts, failures = zip(*(caller.result() for caller in callers), strict=True)
+    failed = list(itertools.chain(*failures))
+    report(
+        "Failed requests under mixed load",
+        len(failed),
+        f"of {sum(counts):,}; {failed[:3]}".removesuffix("; []"),
+        at_most=0,
+    )
+    detail = "MiB of all processes, at each tenth: " + ", ".join(f"{size:.0f}" for size in memory)
+    report("Memory at the end / halfway", memory[-1] / memory[4], detail, at_most=1.05)
+
+
+if __name__ == "__main__":
+    main()
