@@ -26,6 +26,7 @@ from service.core.model import Real
 from service.core.samplers import Sampling
 
 _BOUNDED_LOSS = "It omits the bounded loss, and is false without one. Give loss_bound or initial_loss."
+_LARGE_RUN = {**RUN, "n": 10**8, "steps": 10**8, "step_size": 1e-5}  # at common sizes these are vacuous
 _STEP_LIMIT = "It omits the condition step_size <= 2/smoothness."
 
 
@@ -73,7 +74,7 @@ class SmoothGap(SgdGap, SmoothSgd):
     source = paper("Corollary 11")
     latex = r"|F-F_S|\le " + tails.SLOW_LATEX + r",\quad\beta_i=2G^2\eta c_i"
     corrections = [_STEP_LIMIT, _BOUNDED_LOSS, GIVEN_INDICES, tails.LARGE_DELTA]
-    example = {**RUN, "smoothness": 1, "loss_bound": 1}
+    example = {**_LARGE_RUN, "smoothness": 1, "loss_bound": 1}
 
     def rate(self) -> Real:
         return tails.slow_rate(self.draws.n, self.delta, 1.0, self.loads().rms)
@@ -92,7 +93,7 @@ class SmoothGradientGap(SgdCorollary, SmoothSgd):
         "The stability in gradients is never derived. It is 2 L G eta c_i.",
         GIVEN_INDICES,
     ]
-    example = {**RUN, "smoothness": 1}
+    example = {**_LARGE_RUN, "smoothness": 1}
 
     def terms(self) -> Terms:
         betas = self.betas.times(self.smoothness / self.lipschitz)
@@ -112,7 +113,7 @@ class NonsmoothGap(SgdGap, NonsmoothSgd):
     source = paper("Corollary 12")
     latex = r"|F-F_S|\le " + tails.SLOW_LATEX + r",\quad\bar\beta=\beta_{\rm rms}\text{ from Theorem 9}"
     corrections = [_BOUNDED_LOSS, GIVEN_INDICES, tails.LARGE_DELTA]
-    example = {**RUN, "step_size": 0.0001, "loss_bound": 1}
+    example = {**_LARGE_RUN, "step_size": 1e-9, "loss_bound": 1}
 
     def rate(self) -> Real:
         n, steps = self.draws.n, self.schedule.steps
