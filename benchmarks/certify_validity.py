@@ -86,7 +86,7 @@ def applies(distribution, options):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--repeats", type=int, default=100)
     parser.add_argument("--delta", type=float, default=0.1)
     arguments = parser.parse_args()
     print("| method |", " | ".join(entry.__name__.replace("_", " ") for entry in DISTRIBUTIONS), "|")

@@ -5,12 +5,13 @@ from typing import Any, Literal
 import numpy as np
 
 from service.analysis.estimators import SCALINGS, ridge_weight
-from service.bounds.answer import Answer, evaluate, rounded_up
+from service.bounds.answer import Answer, rounded_up
 from service.bounds.claims import Guarantee
 from service.bounds.paper.strongly_convex import StronglyConvexExcessRisk
 from service.bounds.sharp.fast import SharpStronglyConvexExcessRisk
 from service.bounds.sharp.minimisers import ApproximateMinimiserGap
 from service.certify.classification import TwoClasses
+from service.certify.derived_inputs import evaluate_at
 from service.certify.existing_advice import advice
 from service.certify.existing_predictions import statement
 from service.certify.existing_request import ExistingLinearModel
@@ -78,16 +79,15 @@ def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> L
         norm, np.sqrt(loss.extent(0.0, norm, request.label_bound or 0.0).loss / loss.ridge)
     )
     distance, error = shortfall(loss, features, labels, weights)
-    gap = evaluate(
-        ApproximateMinimiserGap(
-            n=count,
-            delta=request.delta,
-            loss_bound=1.0,
-            lipschitz=lipschitz,
-            evaluated_lipschitz=task.surrogate_lipschitz(norm, margin),
-            strong_convexity=loss.ridge,
-            gradient_norm=loss.ridge * distance,  # the result uses it only as distance times ridge
-        )
+    gap = evaluate_at(
+        ApproximateMinimiserGap,
+        n=count,
+        delta=request.delta,
+        loss_bound=1.0,
+        lipschitz=lipschitz,
+        evaluated_lipschitz=task.surrogate_lipschitz(norm, margin),
+        strong_convexity=loss.ridge,
+        gradient_norm=loss.ridge * distance,  # the result uses it only as distance times ridge
     )
     scores = features @ weights
     terms = {"surrogate_loss": float(task.surrogate(scores, targets, margin).mean()), **gap.terms}
@@ -179,8 +179,8 @@ def _excess_risks(
         "optimization_error": error,
     }
     answers = {
-        "excess_risk": evaluate(StronglyConvexExcessRisk(**inputs)),
-        "sharp_excess_risk": evaluate(SharpStronglyConvexExcessRisk(**inputs)),
+        "excess_risk": evaluate_at(StronglyConvexExcessRisk, **inputs),
+        "sharp_excess_risk": evaluate_at(SharpStronglyConvexExcessRisk, **inputs),
     }
     if request.fixed_in_advance:
         return answers

@@ -98,6 +98,14 @@ class ExistingLinearModel(Model):
         if not self.loss.family.convex:
             raise ValueError(f"a certificate needs a convex loss, and {self.loss.name} is not")
         classifies = self.loss.family.classifies
+        if self.data is not None and self.data.classes is not None:
+            raise ValueError("name the positive class with data.positive, not data.classes")
+        if (
+            self.data is not None
+            and not classifies
+            and (self.data.positive, self.data.threshold) != (None, None)
+        ):
+            raise ValueError(f"the {self.loss.name} loss has no classes, so no positive or threshold")
         for name in ("clip", "metric", "label_bound") if classifies else ("margin", "positive"):
             if getattr(self, name) is not None:
                 raise ValueError(f"{name} does not apply to the {self.loss.name} loss")

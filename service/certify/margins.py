@@ -10,7 +10,7 @@ from service.certify.options import listed
 from service.certify.study import Mask, Study, total
 from service.training.features import Array
 
-_SHARPNESS = 0.5  # the ramp's slope may cover this share of rows, over the square root of their number
+_SHARPNESS = 0.1  # the ramp's slope may cover this share of rows, over the square root of their number
 _STEEPER = np.array([1.0, 4.0, 16.0])
 _LARGEST_PRICE = 0.15
 

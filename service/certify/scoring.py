@@ -100,8 +100,7 @@ def _read_cells(entry: NumberInput | CategoryInput, cells: Sequence[Value]) -> C
         return Column(entry.column, "number", np.array(cells, dtype=np.float64))
     known = entry.values if isinstance(entry, CategoryInput) else []
     missing = [text for text in MISSING if text not in known]
-    # JSON may escape a lone surrogate, which UTF-8 cannot carry.
-    texts = [None if cell is None else spell(cell).encode(errors="replace") for cell in cells]
+    texts = [None if cell is None else spell(cell) for cell in cells]
     return CellReader(missing, ".").read(entry.column, pa.chunked_array([texts], pa.string()), "category")[0]
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.bounds.answer import evaluate
 from service.bounds.declaration import Terms
 from service.bounds.sharp.gaps import best_gap, relative_risk
 from service.bounds.sharp.minimisers import minimiser_distance
@@ -14,6 +13,7 @@ from service.bounds.sharp.model_stability import (
     StronglyConvexModelStability,
 )
 from service.certify.classification import TwoClasses
+from service.certify.derived_inputs import evaluate_at
 from service.certify.margins import best_margin, candidate_margins, margin_settings, pilot_ramp, sharp_margin
 from service.certify.study import Mask, Proof, Study, total
 from service.core.algorithms import Descent
@@ -22,7 +22,7 @@ from service.core.samplers import Sampling
 from service.training.features import Array
 
 # The default beta, over sqrt(n): a price for training that barely shows, or the usual one from zero.
-_NEAR_PILOT, _FROM_ZERO = 0.05, 1.0
+_NEAR_PILOT, _FROM_ZERO = 0.03, 1.0
 _FLAT_RIDGE = 5.0  # keeps every score near 0, where the logistic loss's slope is half its largest
 _SOLVER_SHARE = 1e-3
 _ADDITIVE = "The least of the second moment, log-free and bounded differences bounds"
@@ -139,13 +139,13 @@ def _descend(study: Study, algorithm: Descent) -> _Training:
     }
     try:
         if exponent < 1:
-            answer = evaluate(
-                NonsmoothModelStability(**run, holder_exponent=exponent, strong_convexity=ridge or None)
+            answer = evaluate_at(
+                NonsmoothModelStability, **run, holder_exponent=exponent, strong_convexity=ridge or None
             )
         elif ridge:
-            answer = evaluate(StronglyConvexModelStability(**run, strong_convexity=ridge))
+            answer = evaluate_at(StronglyConvexModelStability, **run, strong_convexity=ridge)
         else:
-            answer = evaluate(ConvexModelStability(**run))
+            answer = evaluate_at(ConvexModelStability, **run)
     except InvalidInput as refusal:
         detail = f"{refusal.detail}, with features clipped to norm {study.norm:.6g}"
         raise type(refusal)(detail, f"/algorithm{refusal.pointer or ''}") from None

@@ -13,7 +13,8 @@ from service.core.table import Column, ColumnType, Table
 MOST_CLASSES = 1000
 
 ColumnReference = StrictStr | StrictInt
-LabelValue = StrictStr | Flag | Number
+# A constraint makes pydantic refuse a lone surrogate, which JSON may escape but UTF-8 cannot carry.
+LabelValue = Annotated[StrictStr, Field(min_length=0)] | Flag | Number
 
 
 class TableSource(Model):

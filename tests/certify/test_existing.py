@@ -71,6 +71,14 @@ def test_regression_predictions_are_clipped(client):
     assert 1.015 < answer["error_bound"] < 1.3
 
 
+def test_a_lone_surrogate_is_refused(client):
+    body = r'{"predictions": ["a"], "labels": ["a"], "classes": ["\ud800"]}'
+    assert (
+        client.post(PREDICTIONS, content=body, headers={"Content-Type": "application/json"}).status_code
+        == 422
+    )
+
+
 def test_predictions_that_match_no_label_are_pointed_out(client):
     assert "unlisted_classes" in notes(post(client, PREDICTIONS, predictions=[-1, 1], labels=[0, 1]))
 
@@ -160,6 +168,7 @@ def test_ridge_regression_is_certified_from_an_uploaded_table(client):
     ("change", "pointer"),
     [
         ({"feature_norm": 0.5}, "/feature_norm"),
+        ({"weights": [1e50, 1]}, ""),
         ({"weights": [1]}, "/features/0"),
         ({"labels": [1]}, "/labels"),
         ({"labels": [2, 4, 2, 4]}, "/positive"),
