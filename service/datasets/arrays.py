@@ -1,6 +1,7 @@
 """NumPy's .npz: arrays with one entry or one row for each example. Nothing is ever unpickled."""
 
 import math
+import re
 import tokenize
 import zipfile
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from service.datasets.description import DatasetReading
 from service.datasets.grid import Grid, check_shape, damaged
 from service.datasets.unpack import open_zip, reporting_damage
 
-_LABEL_NAMES = ("y", "label", "labels", "target")
+_LABEL_NAME = re.compile(r"((train|test|val)_)?(y|labels?|targets?)(_(train|test|val))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def read_arrays(content: pa.Buffer, left_out: list[str], limits: Limits) -> Grid
         check_shape(0, len(archive.infolist()), limits)
         named = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
         members = [_member(archive, name, info) for name, info in named.items() if name not in left_out]
-        members.sort(key=lambda member: member.name.lower() in _LABEL_NAMES)
+        members.sort(key=lambda member: bool(_LABEL_NAME.fullmatch(member.name)))
         if len({member.shape[:1] for member in members}) != 1 or not members[0].shape:
             shapes = ", ".join(f"{member.name} is {member.shape}" for member in members[:10])
             raise InvalidInput(

@@ -150,10 +150,10 @@ def _is_header(row: Row, body: Sequence[Row], missing: set[str]) -> bool | None:
     if not numbers:
         return True if found.text_above_numbers > 1 or found.unique_text >= found.recurring_text else None
     if _counts_up(numbers) and not found.recurring_text:
-        fractions = any(is_numeral(cell) and not cell.isdigit() for cell in body[0])
+        fractions = sum(is_numeral(cell) and not cell.isdigit() for cell in body[0])
         if found.text_above_numbers or (len(numbers) > 2 and fractions):
             return True
-        if len(numbers) > 2:
+        if len(numbers) > 2 or fractions == len(row):
             return None
     if not found.text_above_numbers or found.text_above_numbers < min(len(numbers), found.recurring_text):
         return False

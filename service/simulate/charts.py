@@ -1,11 +1,11 @@
-"""Series for the outcomes' charts."""
+"""The parts of the outcomes' charts."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from service.core.chart import Series
+from service.core.chart import Axis, Chart, Series
 
-Style = Literal["line", "dashed", "points", "bars"]
+Style = Literal["line", "dashed", "points"]
 
 _ERROR = "_standard_error"
 
@@ -21,9 +21,15 @@ def series(
     return [Series(label=label, x=[row[x] for row in rows], y=values, error=errors, style=style)]
 
 
-def above_zero(all_series: Sequence[Series]) -> list[Series]:
-    """For a logarithmic axis, with gaps where a value is not above 0."""
-    return [
+def against_bounds(
+    title: str, x: Axis, label: str, shown: Sequence[Series], trivial: Sequence[float | None]
+) -> Chart:
+    """On a logarithmic axis. `trivial` is one level, which is shaded, or a level at each point of `shown[0]`."""
+    level = trivial[0]
+    if len(set(trivial)) > 1:
+        level, shown = None, [*shown, Series(label="Trivial bound", x=shown[0].x, y=trivial, style="dashed")]
+    positive = [
         one.model_copy(update={"y": [value if value and value > 0 else None for value in one.y]})
-        for one in all_series
+        for one in shown
     ]
+    return Chart(title=title, x=x, y=Axis(label=label, scale="log"), series=positive, vacuous_above=level)

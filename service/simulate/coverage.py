@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import stdtrit
@@ -15,8 +15,8 @@ from service.bounds.claims import Guarantee
 from service.bounds.paper.moments import VectorMoment
 from service.core.algorithms import Algorithm, Sgd
 from service.core.job import Cost, Workspace
-from service.core.model import Flag, Whole
-from service.simulate.chunks import Split
+from service.core.model import Flag
+from service.simulate.chunks import Meter, Split
 from service.simulate.coverage_outcome import (
     BoundCheck,
     CoverageOutcome,
@@ -25,8 +25,8 @@ from service.simulate.coverage_outcome import (
     ObservedQuantity,
 )
 from service.simulate.data import Source
-from service.simulate.experiment import DATA_STREAM, RUN_STREAM, Experiment, Meter
-from service.simulate.moments import Moments
+from service.simulate.experiment import DATA_STREAM, RUN_STREAM, Experiment
+from service.simulate.moments import Moments, Repeats
 from service.simulate.population import Best, Population, Reference, best_seconds, fitting_seconds
 from service.simulate.quantiles import Quantiles, tally
 from service.simulate.theory import Theory
@@ -58,7 +58,7 @@ class Coverage(Experiment[CoverageOutcome]):
     delta: p.Delta = 0.05
     two_sided: Flag = False
     """Whether to check bounds on the absolute gap."""
-    repeats: Annotated[int, Whole(2)] = 1000
+    repeats: Repeats = 1000
     """Each has a sample and indices of its own."""
 
     def cost(self, workspace: Workspace) -> Cost:
@@ -71,8 +71,10 @@ class Coverage(Experiment[CoverageOutcome]):
         theory = Theory(self.n, self.loss, source.summary, self.algorithm, best.reference)
         assessment = theory.assess(self.delta, two_sided=self.two_sided)
         centred = any("centred" in entry.quantity for entry in assessment.bounds)
-        repeats, rng = meter.pieces(self._split(source).pieces_of(index)), self.generator(RUN_STREAM, index)
-        fits = (self._fit(population, best if centred else None, rng) for _ in repeats)
+        fits = (
+            self._fit(population, best if centred else None, self.generator(RUN_STREAM, repeat))
+            for repeat in meter.pieces(self._split(source).pieces_of(index))
+        )
         blocks = []
         while block := list(islice(fits, _AT_ONCE)):
             blocks.append(self._observe(population, best, *map(np.array, zip(*block, strict=True))))
@@ -136,9 +138,8 @@ class Coverage(Experiment[CoverageOutcome]):
     def _split(self, source: Source) -> Split:
         data, n = source.summary, self.n
         each = fitting_seconds(self.algorithm, self.loss, n, data.features)
-        each += risk_seconds(_AT_ONCE, data.rows, data.features) / _AT_ONCE + n * (
-            1e-8 + 3e-10 * data.features
-        )
+        each += risk_seconds(_AT_ONCE, data.rows, data.features) / _AT_ONCE
+        each += n * (1e-8 + 3e-10 * data.features)
         setup = source.seconds + best_seconds(self.loss, data, self.algorithm) + 0.02
         return Split(self.repeats, self.repeats * each, setup)
 
@@ -212,6 +213,7 @@ class Coverage(Experiment[CoverageOutcome]):
             guarantee=entry.guarantee,
             bound=bound,
             vacuous=entry.vacuous,
+            trivial=entry.trivial,
             observed=value,
             observed_standard_error=error,
             tightness=value / bound if bound > 1e-100 else None,

@@ -8,7 +8,7 @@ from service.bounds.claims import Guarantee
 from service.core.chart import Axis, Chart, Series
 from service.core.job import Cell, Outcome
 from service.core.model import Model
-from service.simulate.charts import above_zero, series
+from service.simulate.charts import against_bounds, series
 from service.simulate.data import DataSummary
 from service.simulate.population import Reference
 
@@ -41,6 +41,8 @@ class BoundCheck(Model):
     guarantee: Guarantee
     bound: float
     vacuous: bool
+    trivial: float | None
+    """What holds with no theorem at all, if anything does."""
     observed: float
     """What the bound must exceed: the 1 - delta quantile, the mean, or the largest value."""
     observed_standard_error: float
@@ -101,17 +103,18 @@ class CoverageOutcome(Outcome):
         placed = [vars(row) | {"at": at} for at, row in enumerate(rows)]
         statistic = "mean" if expected else f"{1 - self.delta:.6g} quantile"
         kind = "in expectation" if expected else f"at δ = {self.delta:g}"
-        return Chart(
-            title=f"Bounds {kind}, n = {self.n}",
-            x=Axis(label="Bound", categories=[row.id for row in rows]),
-            y=Axis(label=_CHARTED[quantity], scale="log"),
-            series=above_zero(
-                series("Bound", placed, "at", "bound", "points")
-                + series(
-                    f"Observed {statistic}", placed, "at", "observed", "dashed" if rows[1:] else "points"
-                )
-            ),
+        return against_bounds(
+            f"{quantity.replace('_', ' ').capitalize()}: bounds {kind}, n = {self.n}",
+            Axis(label="Bound", categories=[row.id for row in rows]),
+            _CHARTED[quantity],
+            series("Bound", placed, "at", "bound", "points")
+            + series(f"Observed {statistic}", placed, "at", "observed", "dashed" if rows[1:] else "points"),
+            [self._trivial(quantity)],
         )
+
+    def _trivial(self, quantity: str) -> float | None:
+        levels = (row.trivial for row in self.rows if row.quantity == quantity and row.trivial is not None)
+        return min(levels, default=None)
 
     def _quantile_chart(self) -> Chart:
         lines: list[Series] = []
@@ -129,12 +132,11 @@ class CoverageOutcome(Outcome):
         if not self.moments:
             return None
         rows = [vars(row) for row in self.moments]
-        return Chart(
-            title="Moments of the gradient gap",
-            x=Axis(label="Order p"),
-            y=Axis(label="p-norm of the gap in gradients", scale="log"),
-            series=above_zero(
-                series("Observed", rows, "order", "observed")
-                + series("Bound from Theorem 1", rows, "order", "bound", "dashed")
-            ),
+        return against_bounds(
+            "Moments of the gradient gap",
+            Axis(label="Order p"),
+            "p-norm of the gap in gradients",
+            series("Observed", rows, "order", "observed")
+            + series("Bound from Theorem 1", rows, "order", "bound", "dashed"),
+            [self._trivial("gradient_gap")],
         )

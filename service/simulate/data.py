@@ -201,7 +201,9 @@ def _labelled(data: SampledTable, target: Column, loss: Loss) -> tuple[Indices, 
         found = f"{len(labels.classes)} classes"
     raise InvalidInput(
         f"the target {target.name!r} holds {found}, which the {loss.name} loss cannot take; "
-        "make two classes with `positive` or `threshold`",
+        "make two classes with `positive` or `threshold`"
+        + ", or name a regression loss such as squared"
+        * (target.type == "number" and loss.family.classifies),
         "/data/target",
     )
 

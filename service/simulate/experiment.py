@@ -1,7 +1,6 @@
 """What the simulations that train have in common."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Annotated, Generic
 
 import numpy as np
@@ -54,30 +53,6 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
         require_room(size_pointer(self.data), self.n, "examples", source.summary.features)
         check_training(algorithm, self.loss, self.n, source.summary)
         return source
-
-
-@dataclass
-class Meter:
-    """Reports a chunk's progress, given that of the piece in hand."""
-
-    workspace: Workspace
-    start: float = 0.0
-    share: float = 0.0
-    reached: float = 0.0
-
-    def pieces(self, pieces: range) -> Iterator[int]:
-        self.share = 1 / len(pieces)
-        for done, piece in enumerate(pieces):
-            self.start = done * self.share
-            self.pulse()
-            yield piece
-
-    def __call__(self, fraction: float) -> None:
-        self.reached = max(self.reached, min(1.0, self.start + fraction * self.share))
-        self.workspace.advance(self.reached)
-
-    def pulse(self) -> None:
-        self(0.0)
 
 
 def datasets_of(data: Data | None) -> Sequence[str]:

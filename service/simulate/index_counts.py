@@ -20,7 +20,7 @@ from service.core.schedules import Schedule, StepSize
 from service.simulate import draws
 from service.simulate.charts import series
 from service.simulate.chunks import Split
-from service.simulate.moments import Moments
+from service.simulate.moments import Moments, Repeats
 
 Case = Literal["smooth", "nonsmooth", "strongly_convex"]
 CountedExamples = Annotated[int, Whole(1, LIST_LENGTH)]
@@ -100,7 +100,7 @@ class IndexCounts(Job[IndexCountsOutcome]):
     """For `strongly_convex` only. The default is 0.1."""
     strong_convexity: Positive | None = None
     """For `strongly_convex` only. The default is 0.1."""
-    repeats: Annotated[int, Whole(2)] = 25
+    repeats: Repeats = 25
 
     def cost(self, workspace: Workspace) -> Cost:
         if self.case == "strongly_convex":

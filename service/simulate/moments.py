@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from service.core.model import Whole
+
+Repeats = Annotated[int, Whole(2)]  # a standard error needs two
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from service.core.algorithms import Algorithm, Erm
 from service.core.losses import Loss
 from service.core.model import Model
 from service.core.samplers import Indices
+from service.simulate.chunks import Meter
 from service.simulate.data import DataSummary, Examples, Source
-from service.simulate.experiment import Meter
 from service.training import sgd
 from service.training.erm import Minimiser, minimise
 from service.training.risks import Risks

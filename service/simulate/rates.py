@@ -9,92 +9,20 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from service.core.algorithms import Gd, Sgd
-from service.core.chart import Axis, Chart, Series
 from service.core.errors import InvalidInput, PreconditionFailed
-from service.core.job import Cell, Cost, Job, Outcome, Workspace
+from service.core.job import Cost, Job, Workspace
 from service.core.losses import Loss
-from service.core.model import Model, Number, Whole
-from service.simulate.charts import above_zero, series
-from service.simulate.chunks import Split
+from service.core.model import Number
+from service.simulate.chunks import Meter, Split
 from service.simulate.data import Data, DataSummary, SampleSize, Source, size_pointer, source_of, stated_size
-from service.simulate.experiment import DATA_STREAM, RUN_STREAM, Meter, check_loss, datasets_of
-from service.simulate.moments import Moments
+from service.simulate.experiment import DATA_STREAM, RUN_STREAM, check_loss, datasets_of
+from service.simulate.moments import Moments, Repeats
 from service.simulate.population import Population, Reference, best_seconds
+from service.simulate.rates_outcome import FittedRate, RatePoint, RatesOutcome
 from service.simulate.recipes import USUAL_LOSSES, RecipeName, Trial, usual_data
-from service.simulate.theory import Theory, value_of
+from service.simulate.theory import Theory, trivial_of, value_of
 from service.training.risks import risk_seconds
 from service.training.sgd import training_seconds
-
-
-class RatePoint(Model):
-    label: str
-    n: int
-    steps: int
-    step_size: float
-    """Of the first step."""
-    excess_risk: float
-    """The mean over the repeats."""
-    excess_risk_standard_error: float
-    expected_excess_risk_bound: float | None
-
-
-class FittedRate(Model):
-    label: str
-    recipe: RecipeName
-    loss: Loss
-    data: DataSummary
-    reference: Reference
-    step_scale: float
-    promised_exponent: float
-    """The worst case as n grows. One distribution may do better, and at small n it may do worse."""
-    fitted_exponent: float | None
-    """The least-squares slope of ln(excess risk) on ln(n). Null without two positive means."""
-    fitted_exponent_standard_error: float | None
-
-
-class RatesOutcome(Outcome):
-    """Simulated means and fitted slopes. They are estimates, not guarantees."""
-
-    guarantee: Literal["estimate"] = "estimate"
-    fits: list[FittedRate]
-    rows: list[RatePoint]
-
-    def records(self) -> Sequence[dict[str, Cell]]:
-        exponents = {"promised_exponent", "fitted_exponent", "fitted_exponent_standard_error"}
-        fits = {fit.label: fit.model_dump(include=exponents) for fit in self.fits}
-        return [row.model_dump() | fits[row.label] for row in self.rows]
-
-    def charts(self) -> Sequence[Chart]:
-        placed = [vars(fit) | {"at": at} for at, fit in enumerate(self.fits)]
-        exponents = Chart(
-            title="Fitted and promised rates",
-            x=Axis(label="Recipe and loss", categories=[fit.label for fit in self.fits]),
-            y=Axis(label="Exponent of n in the excess risk"),
-            series=series("Fitted", placed, "at", "fitted_exponent", "points")
-            + series("Promised", placed, "at", "promised_exponent", "points"),
-        )
-        curves = [self._curve(fit) for fit in self.fits]
-        return [exponents, *curves] if len(curves) > 1 else curves
-
-    def _curve(self, fit: FittedRate) -> Chart:
-        rows = [row for row in self.rows if row.label == fit.label]
-        slope = "" if fit.fitted_exponent is None else f", slope {fit.fitted_exponent:.2f}"
-        promised = Series(
-            label=f"Promised slope {fit.promised_exponent:.3g}",
-            x=[row.n for row in rows],
-            y=[rows[0].excess_risk * (row.n / rows[0].n) ** fit.promised_exponent for row in rows],
-            style="dashed",
-        )
-        listed = [vars(row) for row in rows]
-        bound = series("Bound in expectation", listed, "n", "expected_excess_risk_bound", "dashed")
-        return Chart(
-            title=f"Excess risk: {fit.label}",
-            x=Axis(label="Sample size n", scale="log"),
-            y=Axis(label="Excess risk", scale="log"),
-            series=above_zero(
-                [*series(f"Measured mean{slope}", listed, "n", "excess_risk"), promised, *bound]
-            ),
-        )
 
 
 class Rates(Job[RatesOutcome]):
@@ -113,7 +41,7 @@ class Rates(Job[RatesOutcome]):
     n: Annotated[list[SampleSize], Field(min_length=2, max_length=50)] = [64, 128, 256, 512, 1024]
     step_scale: Annotated[Number, Field(ge=1e-30, le=1e30)] | None = None
     """The constant before each recipe's step size. By default it follows from the best model's norm."""
-    repeats: Annotated[int, Whole(2)] = 20
+    repeats: Repeats = 20
 
     @field_validator("n")
     @classmethod
@@ -173,6 +101,7 @@ class Rates(Job[RatesOutcome]):
                         excess_risk=mean,
                         excess_risk_standard_error=error,
                         expected_excess_risk_bound=value_of(best.expected_excess_risk),
+                        trivial_excess_risk=trivial_of(best.expected_excess_risk),
                     )
                 )
             exponent, spread = _fit_exponent(self.n, total)
@@ -201,7 +130,7 @@ class Rates(Job[RatesOutcome]):
                 trial = Trial(recipe, loss, self.data or usual_data(recipe))
                 reading = (self.data is None and recipe, loss.family.classifies, loss.family.convex)
                 source = sources[reading] = sources.get(reading) or source_of(trial.data, loss, workspace)
-                if (objection := trial.objection(source.summary)) is None:
+                if (objection := trial.objection(source.summary, self.n[0])) is None:
                     trials.append((trial, source))
                 else:
                     refusals.append(f"the {recipe} recipe does not apply: {objection}")

@@ -7,6 +7,7 @@ from service.bounds.answer import evaluate
 from service.bounds.slides.dominance import DominanceStopping
 from service.bounds.slides.recipes import Recipe
 from service.core.algorithms import Gd, Iterate, Sgd
+from service.core.errors import PreconditionFailed
 from service.core.losses import WARPED_GRADIENT_DOMINANCE, Loss
 from service.core.schedules import PowerSchedule
 from service.simulate.data import Data, DataSummary, Synthetic, SyntheticData
@@ -31,13 +32,18 @@ class Trial:
     def promised_exponent(self) -> float:
         return -1.0 if self.recipe == "gradient_dominance" else self._orders.risk_exponent
 
-    def objection(self, summary: DataSummary) -> str | None:
+    def objection(self, summary: DataSummary, least_n: int) -> str | None:
         """The assumption of the recipe that fails, if one does."""
         if self.loss.ridge:
             return "it is for a loss without a ridge penalty"
         if self.recipe == "gradient_dominance":
-            dominated = is_gradient_dominated(self.loss, summary)
-            return None if dominated else "it needs warped_squared on one synthetic feature of norm 1"
+            if not is_gradient_dominated(self.loss, summary):
+                return "it needs warped_squared on one synthetic feature of norm 1"
+            try:
+                self.algorithm(least_n, 1.0, summary)
+            except PreconditionFailed as refusal:
+                return refusal.detail
+            return None
         if not self.loss.family.convex:
             return "it needs a convex loss"
         if self.recipe == "low_noise" and not self._has_perfect_model:
@@ -85,13 +91,13 @@ class Trial:
         )
 
 
-NOISY = SyntheticData(synthetic=Synthetic(features=5, noise=0.2))
+_NOISY = SyntheticData(synthetic=Synthetic(features=5, noise=0.2))
 _SEPARATED = SyntheticData(synthetic=Synthetic(features=5, noise=0, margin=0.2))
 _ONE_FEATURE = SyntheticData(synthetic=Synthetic(features=1, noise=0.5))
 
 
 def usual_data(recipe: RecipeName) -> Data:
-    return {"low_noise": _SEPARATED, "gradient_dominance": _ONE_FEATURE}.get(recipe, NOISY)
+    return {"low_noise": _SEPARATED, "gradient_dominance": _ONE_FEATURE}.get(recipe, _NOISY)
 
 
 # A loss for each regime of the slides: smooth, Hölder above and below 1/2, and nonsmooth.

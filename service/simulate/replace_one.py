@@ -14,7 +14,7 @@ from service.core.errors import LimitExceeded
 from service.core.job import Cost, Workspace
 from service.core.limits import LISTED_STEPS
 from service.core.samplers import Indices
-from service.simulate.chunks import Split
+from service.simulate.chunks import Meter, Split
 from service.simulate.data import (
     DataSummary,
     EncodedTable,
@@ -29,7 +29,6 @@ from service.simulate.experiment import (
     RUN_STREAM,
     Checkpoints,
     Experiment,
-    Meter,
     check_training,
     even_stops,
 )
@@ -136,6 +135,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             bound_id=bounds.id,
             no_bound_reason=bounds.reason,
             violations=violations,
+            trivial_distance=bounds.diameter,
             on_average=over_time[-1],
             expected_gap=gap.mean,
             expected_gap_standard_error=gap.standard_error,

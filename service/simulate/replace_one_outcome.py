@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from service.core.chart import Axis, Chart
 from service.core.job import Cell, Outcome
 from service.core.model import Model
-from service.simulate.charts import above_zero, series
+from service.simulate.charts import against_bounds, series
 from service.simulate.data import DataSummary
 
 _PLOTTED_EXAMPLES = 400
@@ -56,6 +56,8 @@ class ReplaceOneOutcome(Outcome):
     no_bound_reason: str | None
     violations: int | None
     """The examples whose distance exceeds its bound by more than the numerical error."""
+    trivial_distance: float | None
+    """The diameter of a ball that training cannot leave. A bound above it says nothing."""
     on_average: ModelStabilityAt
     expected_gap: float
     """The mean loss change, whose expectation is that of test loss minus training loss."""
@@ -72,27 +74,25 @@ class ReplaceOneOutcome(Outcome):
         moved = sorted((row for row in self.rows if row["distance"] > 0), key=lambda row: -row["distance"])
         ranked = list(enumerate(moved or self.rows, start=1))
         shown = [{"rank": rank, **row} for rank, row in ranked[:: -(-len(ranked) // _PLOTTED_EXAMPLES)]]
-        by_example = Chart(
-            title=f"Replacing one example moves the model for {len(moved)} of {self.n}",
-            x=Axis(label="Examples, by falling distance"),
-            y=Axis(label="Model distance", scale="log"),
-            series=above_zero(
-                series("Measured", shown, "rank", "distance")
-                + series("Bound for that example", shown, "rank", "distance_bound", "points")
-            ),
+        by_example = against_bounds(
+            f"Replacing one example moves the model for {len(moved)} of {self.n}",
+            Axis(label="Examples, by falling distance"),
+            "Model distance",
+            series("Measured", shown, "rank", "distance")
+            + series("Bound for that example", shown, "rank", "distance_bound", "points"),
+            [self.trivial_distance],
         )
         if len(self.over_time) < 2:
             return [by_example]
         rows = [vars(row) for row in self.over_time]
-        over_time = Chart(
-            title="On-average model stability during training",
-            x=Axis(label="Step"),
-            y=by_example.y,
-            series=above_zero(
-                series("Mean, measured", rows, "step", "mean_distance")
-                + series("Mean, bound", rows, "step", "mean_distance_bound", "dashed")
-                + series("Root mean square, measured", rows, "step", "rms_distance")
-                + series("Root mean square, bound", rows, "step", "rms_distance_bound", "dashed")
-            ),
+        over_time = against_bounds(
+            "On-average model stability during training",
+            Axis(label="Step"),
+            "Model distance",
+            series("Mean, measured", rows, "step", "mean_distance")
+            + series("Mean, bound", rows, "step", "mean_distance_bound", "dashed")
+            + series("Root mean square, measured", rows, "step", "rms_distance")
+            + series("Root mean square, bound", rows, "step", "rms_distance_bound", "dashed"),
+            [self.trivial_distance],
         )
         return [by_example, over_time]

@@ -14,7 +14,6 @@ from service.bounds.answer import evaluate
 from service.bounds.numeric import with_floats
 from service.bounds.paper.gaps import PointwiseGradientGap
 from service.bounds.paper.moments import VectorMoment
-from service.bounds.parameters import LARGEST
 from service.bounds.sharp.minimisers import MinimiserModelStability
 from service.bounds.sharp.model_stability import (
     ConvexModelStability,
@@ -25,6 +24,7 @@ from service.bounds.sharp.model_stability import (
 from service.core.algorithms import Algorithm, Descent
 from service.core.errors import InvalidInput, PreconditionFailed
 from service.core.losses import WARPED_GRADIENT_DOMINANCE, Loss
+from service.core.model import LARGEST
 from service.simulate.data import DataSummary
 from service.simulate.population import Reference
 from service.training.rule import Floats
@@ -38,6 +38,8 @@ class ExampleBounds:
     each: Floats | None = None
     """Of shape (3, n): on each example's model distance, its change in loss, and its change in gradient."""
     reason: str | None = None
+    diameter: float | None = None
+    """Of a ball that training cannot leave."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ class Theory:
             return ExampleBounds(reason=f"these bounds need a convex loss, and {self.loss.name} is not")
         with np.errstate(all="ignore"):
             try:
-                lipschitz = facts_of(with_floats(self._setup())).values.get("lipschitz", np.inf)
+                known = facts_of(with_floats(self._setup())).values
+                lipschitz = known.get("lipschitz", np.inf)
                 if lipschitz > LARGEST:
                     return ExampleBounds(
                         reason="the gradient has no bound at this step size, unless projected"
@@ -89,7 +92,8 @@ class Theory:
                 return ExampleBounds(reason=refusal.detail)
         exponent, constant = self.loss.holder(self.data.feature_norm)
         gradients = np.minimum(constant * distances**exponent, 2 * lipschitz) * (distances > 0)
-        return ExampleBounds(name, np.array([distances, lipschitz * distances, gradients]))
+        diameter = 2 * float(known["radius"]) if known.get("radius", np.inf) <= LARGEST else None
+        return ExampleBounds(name, np.array([distances, lipschitz * distances, gradients]), diameter=diameter)
 
     def _distances(self, seed: int, lipschitz: float) -> tuple[str, Floats]:
         algorithm, ridge = self.algorithm, self.loss.ridge
@@ -146,6 +150,11 @@ def stopped(algorithm: Descent, steps: int) -> Any:
 
 def value_of(entry: Assessed | None) -> float | None:
     return None if entry is None else entry.value
+
+
+def trivial_of(*entries: Assessed | None) -> float | None:
+    """The least trivial bound that these results on one quantity state."""
+    return min((entry.trivial for entry in entries if entry and entry.trivial is not None), default=None)
 
 
 def _each(bound: ModelStability) -> tuple[str, Floats]:

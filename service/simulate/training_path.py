@@ -1,6 +1,6 @@
 """Optimisation error, gap and excess risk as training goes on, beside their bounds and ridge regression."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
 from typing import Annotated, Any, Literal
 
@@ -9,114 +9,29 @@ from pydantic import Field
 
 from service.bounds import parameters as p
 from service.core.algorithms import Gd, Iterate, Sgd
-from service.core.chart import Axis, Chart
-from service.core.job import Cell, Cost, Outcome, Workspace
-from service.core.model import Flag, Model, Whole
+from service.core.job import Cost, Workspace
+from service.core.model import Flag
 from service.core.samplers import Indices
-from service.simulate.charts import above_zero, series
-from service.simulate.chunks import Split
-from service.simulate.data import Data, DataSummary, Source, Synthetic, SyntheticData
+from service.simulate.chunks import Meter, Split
+from service.simulate.data import Data, Source, Synthetic, SyntheticData
 from service.simulate.experiment import (
     DATA_STREAM,
     RUN_STREAM,
     Checkpoints,
     Experiment,
-    Meter,
     geometric_stops,
     require_solvable,
 )
-from service.simulate.moments import Moments
+from service.simulate.moments import Moments, Repeats
 from service.simulate.population import Best, Population, Reference, best_seconds, minimising_seconds, solve
-from service.simulate.theory import Theory, stopped, value_of
+from service.simulate.theory import Theory, stopped, trivial_of, value_of
+from service.simulate.training_path_outcome import PathPoint, TrainingPathOutcome
 from service.training.risks import risk_seconds
 from service.training.rule import Floats
 from service.training.sgd import trace, training_seconds
 
 _MEASURED = ("training_risk", "true_risk", "optimization_error", "gap", "excess_risk")
 _OF_RIDGE = ("ridge_excess_risk", "ridge_distance")
-
-
-class PathPoint(Model):
-    """Means over the repeats, had training stopped at this step. Risks include the loss's ridge penalty."""
-
-    step: int
-    training_risk: float
-    training_risk_standard_error: float
-    true_risk: float
-    true_risk_standard_error: float
-    optimization_error: float
-    """The training risk less the reference model's on the same sample, so negative once it overfits."""
-    optimization_error_standard_error: float
-    gap: float
-    gap_standard_error: float
-    excess_risk: float
-    """The true risk less the reference model's. In expectation it is the sum of the two above."""
-    excess_risk_standard_error: float
-    expected_gap_bound: float | None
-    gap_bound: float | None
-    """For one run, with probability 1 - delta. Each bound is the least that applies, or null."""
-    expected_excess_risk_bound: float | None
-    excess_risk_bound: float | None
-    implicit_ridge: float
-    """1 / (the sum of the step sizes so far), which is 1/(eta T) for a constant step."""
-    ridge_excess_risk: float | None = None
-    """Of the minimiser with `implicit_ridge` added to its penalty, on the same sample."""
-    ridge_excess_risk_standard_error: float | None = None
-    ridge_distance: float | None = None
-    """From that minimiser to the algorithm's output."""
-    ridge_distance_standard_error: float | None = None
-
-
-class TrainingPathOutcome(Outcome):
-    """Simulated means, which are not guarantees, beside the bounds."""
-
-    guarantee: Literal["estimate"] = "estimate"
-    n: int
-    data: DataSummary
-    reference: Reference
-    best_step: int
-    """The checkpoint with the least mean excess risk."""
-    best_step_by_bound: int | None
-    """The checkpoint with the least bound on the expected excess risk."""
-    rows: list[PathPoint]
-
-    def records(self) -> Sequence[dict[str, Cell]]:
-        return [row.model_dump() for row in self.rows]
-
-    def charts(self) -> Sequence[Chart]:
-        rows, steps = self.records(), Axis(label="Step", scale="log")
-        best = [row for row in rows if row["step"] == self.best_step]
-        parts = Chart(
-            title=f"The parts of the excess risk, n = {self.n}",
-            x=steps,
-            y=Axis(label="Mean over samples"),
-            series=series("Excess risk", rows, "step", "excess_risk")
-            + series("Optimisation error", rows, "step", "optimization_error")
-            + series("Gap", rows, "step", "gap")
-            + series("Best stopping time", best, "step", "excess_risk", "points"),
-        )
-        excess = Chart(
-            title="Excess risk, its bounds, and ridge regression",
-            x=steps,
-            y=Axis(label="Excess risk", scale="log"),
-            series=above_zero(
-                series("Measured mean", rows, "step", "excess_risk")
-                + series("Ridge solution at λ = 1/(ηT)", rows, "step", "ridge_excess_risk")
-                + series("Bound in expectation", rows, "step", "expected_excess_risk_bound", "dashed")
-                + series("Bound in high probability", rows, "step", "excess_risk_bound", "dashed")
-            ),
-        )
-        gap = Chart(
-            title="The gap and its bounds",
-            x=steps,
-            y=Axis(label="Test loss minus training loss", scale="log"),
-            series=above_zero(
-                series("Measured mean", rows, "step", "gap")
-                + series("Bound in expectation", rows, "step", "expected_gap_bound", "dashed")
-                + series("Bound in high probability", rows, "step", "gap_bound", "dashed")
-            ),
-        )
-        return [parts, excess, gap]
 
 
 class TrainingPath(Experiment[TrainingPathOutcome]):
@@ -140,7 +55,7 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
     ridge_solutions: Flag = True
     """Whether to find the ridge solution at each checkpoint, which needs a convex loss."""
     delta: p.Delta = 0.05
-    repeats: Annotated[int, Whole(2)] = 25
+    repeats: Repeats = 25
 
     def cost(self, workspace: Workspace) -> Cost:
         source = self.checked_source(self.algorithm, workspace)
@@ -175,8 +90,10 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
                 .assess(self.delta)
                 .best
             )
-            for name in ("expected_gap", "gap", "expected_excess_risk", "excess_risk"):
-                found[f"{name}_bound"] = value_of(getattr(best, name))
+            for name in ("gap", "excess_risk"):
+                expected, likely = getattr(best, f"expected_{name}"), getattr(best, name)
+                found[f"expected_{name}_bound"], found[f"{name}_bound"] = value_of(expected), value_of(likely)
+                found[f"trivial_{name}"] = trivial_of(expected, likely)
             rows.append(PathPoint(**found))
         bounded = [(bound, row.step) for row in rows if (bound := row.expected_excess_risk_bound) is not None]
         return TrainingPathOutcome(

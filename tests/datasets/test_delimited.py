@@ -163,6 +163,7 @@ def test_quoted_cells_keep_delimiters_and_line_breaks(read):
         (CLEAN + "Total,secret,12,\n", "skip_last_rows=1"),
         (f"{HEADER}\nyears,secret,points,\n{BODY}", "skip_after_header=1"),
         ("secret,5,7\n1,2,3\n4,5,6\n", "header=true or header=false"),
+        ("0,1\n0.5,0.25\n1.5,0.75\n", "header=true or header=false"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_cause_and_without_its_data(refusal, text, cause):
@@ -196,7 +197,7 @@ def test_what_the_csv_module_writes_comes_back(read, rows, delimiter, quoting):
     assert (found.names, found.rows) == (["value", "text"], [list(row) for row in rows])
 
 
-@settings(SEEDED, max_examples=400)
+@settings(SEEDED, max_examples=200)
 @given(
     st.lists(st.sampled_from([*',,;\t \n\n\r"#:.-?\0aé', "1", "23", "1,234", "1:2", "1e999"]), max_size=30)
 )

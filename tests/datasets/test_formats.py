@@ -260,3 +260,9 @@ def test_libsvm_of_several_blocks(read):
     matrix = random.integers(-99, 99, (20_000, 30)) * (random.random((20_000, 30)) < 0.7)
     found = read(written(lambda file: dump_svmlight_file(matrix[:, :-1], matrix[:, -1], file)))
     assert found.rows == matrix.tolist()
+
+
+@pytest.mark.parametrize("label", ["y_train", "test_labels"])
+def test_an_npz_label_comes_last_under_its_usual_names(read, label):
+    found = read(npz(**{label: np.arange(3), "X": np.ones((3, 2)), "pos_y": np.ones(3)}))
+    assert found.names == ["X_0", "X_1", "pos_y", label]

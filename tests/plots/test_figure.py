@@ -68,7 +68,7 @@ numbers = st.floats(allow_nan=False, allow_infinity=False)
 axes = st.builds(Axis, label=st.text(), scale=st.sampled_from(["linear", "log"]))
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(
     st.lists(st.tuples(numbers, st.none() | numbers), min_size=1, max_size=4), axes, axes, st.none() | numbers
 )

@@ -110,7 +110,7 @@ def test_two_jobs_give_the_panels_of_figure_1(server):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_job_has_a_labelled_plot(server, kind):
-    request = KINDS[kind].example
+    request = KINDS[kind].example | ({"repeats": 2} if "repeats" in KINDS[kind].model_fields else {})
     if "dataset" in request.get("data", {}):
         table = "x,label\n" + "".join(f"{row},{'high' if row > 200 else 'low'}\n" for row in range(400))
         request = request | {"data": {"dataset": server.post("/v1/datasets", content=table).json()["id"]}}
@@ -118,7 +118,7 @@ def test_every_kind_of_job_has_a_labelled_plot(server, kind):
     charts = server.get(path, params={"format": "json"}).json()["charts"]
     assert all(chart["title"] and chart["y"]["label"] and chart["series"] for chart in charts)
     assert server.get(path).text.count('id="axes_') == len(charts)
-    assert server.get(path, params={"chart": len(charts) - 1}).text.count('id="axes_') == 1
+    assert chart_of(server.get(path, params={"chart": len(charts) - 1, "format": "json"})) == charts[-1]
     assert server.get(path, params={"chart": len(charts)}).json()["errors"][0]["pointer"] == "/chart"
 
 

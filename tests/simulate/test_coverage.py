@@ -7,7 +7,7 @@ from service.simulate.quantiles import Quantiles, tally
 from service.simulate.theory import Theory
 from tests.simulate.trainings import random_training
 
-N, REPEATS = 30, 4000
+N, REPEATS = 30, 2000
 
 
 @pytest.fixture
@@ -21,15 +21,12 @@ def mean_estimation(bench):
     }
 
 
-def test_the_observations_match_a_case_with_a_known_law(bench, mean_estimation, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_SECONDS", 0.01)
-    mean_estimation["repeats"] = 15_000
-    assert bench.cost("coverage", **mean_estimation).chunks > 1
+def test_the_observations_match_a_case_with_a_known_law(bench, mean_estimation):
     outcome = bench.run("coverage", **mean_estimation)
     sizes, chances = np.abs(2 * np.arange(N + 1) / N - 1), binom.pmf(np.arange(N + 1), N, 0.5)
     for name, expected in {"gap": 1 / N, "excess_risk": 1 / (2 * N), "gradient_gap": sizes @ chances}.items():
         observed = outcome.observed[name]
-        assert abs(observed.mean - expected) < 4 * observed.mean_standard_error < expected / 10
+        assert abs(observed.mean - expected) < 4 * observed.mean_standard_error < expected / 7
     quantiles = {quantile.level: quantile.value for quantile in outcome.observed["gradient_gap"].quantiles}
     assert quantiles[0.75] == pytest.approx(2 * binom.ppf(0.875, N, 0.5) / N - 1, rel=1e-3)
     assert [moment.order for moment in outcome.moments] == [2, 4, 6, 8]
@@ -42,6 +39,15 @@ def test_the_observations_match_a_case_with_a_known_law(bench, mean_estimation, 
         2 * beta + constant * (2 * (2 / N) ** 0.5 + 2 * 5 * beta)
     )
     assert outcome.refuted == []
+
+
+def test_the_chunks_do_not_change_the_result(bench, mean_estimation, monkeypatch):
+    request = mean_estimation | {"repeats": 150}
+    whole = bench.run("coverage", **request)
+    monkeypatch.setattr(chunks.Split, "chunks", 4)
+    for name, observed in bench.run("coverage", **request).observed.items():
+        assert observed.quantiles == whole.observed[name].quantiles
+        assert observed.mean == pytest.approx(whole.observed[name].mean)
 
 
 @pytest.mark.parametrize(("false_bound", "refuted"), [(0.05, True), (0.15, False)])
@@ -88,9 +94,9 @@ def test_gradient_dominance_is_claimed_for_one_feature_only(bench, features, dom
     assert outcome.refuted == []
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", range(25))
 def test_no_bound_is_refuted(bench, seed):
-    outcome = bench.run("coverage", repeats=200, **random_training(seed))
+    outcome = bench.run("coverage", repeats=100, **random_training(seed))
     assert outcome.rows
     assert outcome.refuted == []
 

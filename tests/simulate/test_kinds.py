@@ -12,8 +12,10 @@ TRAINING = ["replace-one", "coverage", "training-path"]
 @pytest.mark.parametrize("kind", ["index-counts", *TRAINING, "rates"])
 def test_the_example_runs_and_follows_from_its_seed(bench, kind):
     example = {name: value for name, value in KINDS[kind].example.items() if name not in ("kind", "seed")}
-    example |= {"repeats": 3} if "repeats" in KINDS[kind].model_fields else {}
+    example |= {name: 2 for name in ("repeats", "checkpoints") if name in KINDS[kind].model_fields}
     first = bench.run(kind, **example)
+    titles = [chart.title for chart in first.charts()]
+    assert len(set(titles)) == len(titles)
     assert bench.progress == sorted(bench.progress)
     assert 0 <= bench.progress[0] <= bench.progress[-1] <= 1
     assert first == bench.run(kind, **example) != bench.run(kind, seed=1, **example)
@@ -27,6 +29,7 @@ def test_a_table_serves_in_place_of_synthetic_data(bench, kind, target):
     data = bench.upload(x=x[0], group=["a" if value > 0 else "b" for value in x[2]], y=y)
     request = {"data": data} | ({"loss": {"name": "huber"}} if target == "numbers" else {})
     request |= {} if kind == "replace-one" else {"repeats": 2}
+    request |= {"checkpoints": 2} if kind == "training-path" else {}
     request |= {"n": [50, 100]} if kind == "rates" else {}
     assert KINDS[kind](kind=kind, **request).datasets == ("table",)
     outcome = bench.run(kind, **request)
@@ -55,3 +58,22 @@ def test_refusals_come_up_front_and_name_the_field(bench, kind, request_, pointe
 def test_a_run_that_diverges_fails_with_the_reason(bench, kind):
     with pytest.raises(Diverged, match=r"step size 30 exceeds 2/\(smoothness \+ ridge\) = 2$"):
         bench.run(kind, loss={"name": "squared"}, algorithm={"name": "sgd", "steps": 5000, "step_size": 30})
+
+
+@pytest.mark.parametrize(
+    ("kind", "title", "level"),
+    [
+        ("replace-one", "Replacing", 1.0),  # the ball's diameter
+        ("coverage", "Gap: bounds in expectation", 1.5),  # the hinge loss at a score of -1/2
+        ("training-path", "The gap", 1.5),
+    ],
+)
+def test_charts_shade_what_is_no_better_than_the_trivial_bound(bench, kind, title, level):
+    outcome = bench.run(
+        kind,
+        data={"synthetic": {"n": 20, "features": 2, "population": 50}},
+        loss={"name": "hinge"},
+        algorithm={"name": "sgd", "steps": 3, "step_size": 1, "projection_radius": 0.5},
+        **{} if kind == "replace-one" else {"repeats": 2},
+    )
+    assert [chart.vacuous_above for chart in outcome.charts() if chart.title.startswith(title)] == [level]

@@ -43,6 +43,11 @@ def test_the_exponent_s_standard_error_is_its_spread_over_seeds(bench):
     assert np.mean([fit.fitted_exponent_standard_error for fit in fits]) == pytest.approx(spread, rel=0.3)
 
 
+def test_small_samples_leave_out_only_the_recipe_that_needs_larger_ones(bench):
+    fits = bench.run("rates", n=[4, 8], repeats=2, data={"synthetic": {"features": 1, "population": 50}}).fits
+    assert {fit.recipe for fit in fits} == {"averaged", "last_iterate"}
+
+
 @pytest.mark.parametrize(
     ("request_", "reason"),
     [
@@ -54,7 +59,7 @@ def test_the_exponent_s_standard_error_is_its_spread_over_seeds(bench):
         ),
         ({"recipes": ["averaged"], "loss": {"name": "warped_squared"}}, "convex"),
         ({"loss": {"name": "hinge", "ridge": 1}}, "without a ridge"),
-        ({"n": [10, 100]}, "n = 10 does not exceed"),
+        ({"recipes": ["gradient_dominance"], "n": [10, 100]}, "n = 10 does not exceed"),
     ],
 )
 def test_a_failed_assumption_is_refused_by_name(bench, request_, reason):

@@ -35,7 +35,7 @@ def test_mean_estimation_follows_its_closed_form(bench):
 
 
 def test_the_default_run_overfits_within_its_bounds(bench):
-    outcome = bench.run("training-path", repeats=5)
+    outcome = bench.run("training-path", repeats=5, checkpoints=8)
     first, *_, last = outcome.rows
     assert first.step < outcome.best_step < last.step
     assert first.step < outcome.best_step_by_bound < last.step
@@ -57,3 +57,11 @@ def test_the_reference_is_the_best_model_in_the_ball(bench, ridge):
     risk = 0.75 * np.log1p(np.exp(-0.4)) + 0.25 * np.log1p(np.exp(0.4)) + ridge * 0.4**2 / 2
     assert outcome.reference.risk == pytest.approx(risk, abs=1e-6)
     assert outcome.rows[-1].ridge_excess_risk is None
+
+
+def test_a_trivial_bound_that_grows_with_the_steps_is_a_line(bench):
+    algorithm = {"name": "gd", "step_size": [0.01, 0.01]}
+    chart = bench.run("training-path", algorithm=algorithm, repeats=2).charts()[-1]
+    assert (chart.vacuous_above, chart.series[-1].label) == (None, "Trivial bound")
+    # The logistic loss has slope 1/2 at 0, so each step moves the score by at most 0.005.
+    assert chart.series[-1].y == pytest.approx(np.log1p(np.exp([0.005, 0.01])))
