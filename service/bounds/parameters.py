@@ -1,20 +1,45 @@
 """The inputs that results share. Each name has one meaning everywhere."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
-from pydantic import Discriminator, Field, Tag
+import numpy as np
+from pydantic import (
+    Discriminator,
+    Field,
+    StrictInt,
+    Tag,
+    TypeAdapter,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from service.core.limits import LIST_LENGTH
 from service.core.model import LARGEST as LARGEST
+from service.core.model import LARGEST_INTEGER, Count, Flag, Natural, Number
 from service.core.model import Amount as Amount
-from service.core.model import Count, Flag, Natural, Number
 from service.core.model import Scale as Scale
 
 SMALLEST_DELTA = 1e-300
 
 Listing = Field(min_length=1, max_length=LIST_LENGTH, fail_fast=True)
 Amounts = Annotated[list[Amount], Listing]
-Naturals = Annotated[list[Natural], Listing]
+
+
+def _plain_integers(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """Passes a valid list of ints as it is, which is several times quicker than checking each in turn."""
+    if isinstance(value, list) and 0 < len(value) <= LIST_LENGTH:
+        with suppress(ValidationError, OverflowError):
+            numbers = np.fromiter(_INTEGERS.validate_python(value), np.int64, len(value))
+            if numbers.min() >= 0 and numbers.max() <= LARGEST_INTEGER:
+                return value
+    return validate(value)
+
+
+_INTEGERS = TypeAdapter(Annotated[list[StrictInt], Field(fail_fast=True)])
+Batch = Annotated[list[Natural], Listing]
+Naturals = Annotated[Batch, WrapValidator(_plain_integers)]
 
 
 def _shape(value: Any) -> str:

@@ -97,7 +97,8 @@ def test_relative_form_beats_the_additive_one_at_a_small_training_loss():
     tilt = math.sqrt(8 * math.log(20) / 10000)
     found = value("relative-risk", **inputs, empirical_loss=0.01)
     assert found == approx((1 - math.exp(-tilt * 0.01 - math.log(20) / 10000)) / (1 - math.exp(-tilt)))
-    assert found < 0.01 + value("log-free-gap", **inputs)
+    anticipating = value("relative-risk", **inputs, empirical_loss=0.01, anticipated_loss=0.01)
+    assert anticipating < found < 0.01 + value("log-free-gap", **inputs)
 
 
 def test_examples_that_were_never_drawn_are_a_test_set():

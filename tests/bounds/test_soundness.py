@@ -102,7 +102,17 @@ def test_bounds_hold_at_real_sizes_for_a_learner_that_follows_the_majority(n, be
         true = quantile(0.5 - training, chances, delta)
         assert true <= min(value(bound_id, **stated, delta=delta) for bound_id in EITHER_SIDE)
         lucky = -quantile(-training, chances, delta)  # the relative form rises with the training loss
-        assert value("relative-risk", **stated, delta=delta, empirical_loss=float(lucky)) >= 0.5
+        for guess in (None, 0, 0.1, 1):
+            assert (
+                value(
+                    "relative-risk",
+                    **stated,
+                    delta=delta,
+                    empirical_loss=float(lucky),
+                    anticipated_loss=guess,
+                )
+                >= 0.5
+            )
 
 
 def test_the_enumeration_comes_near_enough_to_catch_a_lost_factor_of_two():

@@ -49,10 +49,9 @@ class NonsmoothRun:
         sizes, ends = self._sizes(), np.cumsum(sequence.batch_sizes)
         slots = len(sequence.examples)
         if self.iterate is Iterate.LAST:
-            jumps = 2 * self.lipschitz * sizes
-            distances: Floats = nonsmooth_distances(
-                sequence.slots, ends, slots, jumps, self._drifts(sizes), self._factors(sizes)
-            )
+            distinct = sizes[:1] if isinstance(self.schedule, Constant) else sizes
+            steps = (2 * self.lipschitz * distinct, self._drifts(distinct), self._factors(distinct))
+            distances: Floats = nonsmooth_distances(sequence.slots, ends, slots, *steps)
             return distances
         drift = np.zeros(slots)  # an example's runs drift only once it has been drawn
         np.maximum.at(drift, sequence.slots, np.repeat(self._drift_from_step(), sequence.batch_sizes))

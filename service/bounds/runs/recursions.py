@@ -28,43 +28,42 @@ def nonsmooth_distances(
 ) -> Floats:
     """Each example's D after D <- sqrt((factor D)^2 + ((1 - r) drift)^2) + r jump, where r is its share of the step.
 
-    D stays 0 until the first draw. Step t drew examples[ends[t-1]:ends[t]]. The steps between two draws of
-    an example are taken at once, from running sums, so the cost is that of the draws.
+    D stays 0 until the first draw. Step t drew examples[ends[t-1]:ends[t]], and arrays of length 1 serve every
+    step. The steps between two draws of an example are taken at once, from running sums, so the cost is that
+    of the draws.
     """
-    steps = len(ends)
-    log_decay, drift = np.zeros(steps + 1), np.zeros(steps + 1)
-    for step in range(steps):
-        log_decay[step + 1] = log_decay[step] + np.log(max(factors[step], 1e-17))
-        drift[step + 1] = factors[step] ** 2 * drift[step] + drifts[step] ** 2
+    # For each example, side by side for the cache: D^2, the running sums when it was last drawn, and its draws.
+    state = np.zeros((size, 4))
+    logs = 2 * np.log(np.maximum(factors, 1e-17))
+    log_decay = drift = 0.0
 
-    distances, draws = np.zeros(size), np.zeros(size)
-    reached = np.full(size, -1)
+    def square_now(example: int, log_decay: float, drift: float) -> float:
+        square, then = state[example, 0], state[example, 1]
+        if square == 0:
+            return 0.0
+        decay = 1.0 if log_decay == then else np.exp(log_decay - then)
+        added = max(drift - decay * state[example, 2], 0.0) + 1e-15 * drift  # covers the cancellation
+        return float(decay * square + added)
 
-    def advanced(example: int, step: int) -> float:
-        since = reached[example]
-        decay = np.exp(2 * (log_decay[step] - log_decay[since]))
-        added = max(drift[step] - decay * drift[since], 0.0) + 1e-15 * drift[step]  # covers the cancellation
-        return float(np.sqrt(decay * distances[example] ** 2 + added))
-
-    start = 0
-    for step in range(steps):
+    start = np.int64(0)
+    for step in range(len(ends)):
+        at = min(step, len(jumps) - 1)
+        next_decay, next_drift = log_decay + logs[at], factors[at] ** 2 * drift + drifts[at] ** 2
         for draw in range(start, ends[step]):
-            draws[examples[draw]] += 1
+            state[examples[draw], 3] += 1
         for draw in range(start, ends[step]):
             example = examples[draw]
-            if draws[example] == 0:
-                continue
-            share, draws[example] = draws[example] / (ends[step] - start), 0
-            shared = 0.0
-            if reached[example] >= 0:
-                shared = np.sqrt(
-                    (factors[step] * advanced(example, step)) ** 2 + ((1 - share) * drifts[step]) ** 2
-                )
-            distances[example], reached[example] = shared + share * jumps[step], step + 1
-        start = ends[step]
+            share = state[example, 3] / (ends[step] - start)
+            if share > 0:
+                shared = square_now(example, log_decay, drift)
+                if shared > 0:
+                    shared = np.sqrt(factors[at] ** 2 * shared + ((1 - share) * drifts[at]) ** 2)
+                state[example, 0] = (shared + share * jumps[at]) ** 2
+                state[example, 1], state[example, 2], state[example, 3] = next_decay, next_drift, 0
+        start, log_decay, drift = ends[step], next_decay, next_drift
+    distances = np.empty(size)
     for example in range(size):
-        if reached[example] >= 0:
-            distances[example] = advanced(example, steps)
+        distances[example] = np.sqrt(square_now(example, log_decay, drift))
     return distances
 
 

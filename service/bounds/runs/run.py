@@ -36,7 +36,7 @@ class SgdRun(Bound):
     """Fixes the sampler's indices, as numpy.random.default_rng(seed) draws them."""
     indices: p.Naturals | None = None
     """The examples that were drawn, in order and from 0. Each step takes the next batch_size of them."""
-    batches: Annotated[list[p.Naturals], p.Listing] | None = None
+    batches: Annotated[list[p.Batch], p.Listing] | None = None
     """The examples of each step, where batches differ in size."""
     counts: p.Naturals | None = None
     """How often each of the n examples was drawn."""

@@ -47,27 +47,28 @@ def best_gap(
     return least(*options)
 
 
-def relative_risk(n: Real, delta: Real, mean: Real, empirical: Real) -> Real:
-    """A bound on the risk of a loss in [0, 1]. The tilt never depends on `empirical`."""
-    tilt, exponent = _best_tilt(n, log_inverse(delta), mean)
+def relative_risk(n: Real, delta: Real, mean: Real, empirical: Real, anticipated: Real = 0.5) -> Real:
+    """A bound on the risk of a loss in [0, 1]. Its tilt suits a risk `anticipated` without these examples."""
+    variance = np.maximum(anticipated * (1 - anticipated), 1 / (4 * n))
+    tilt, exponent = _best_tilt(n, log_inverse(delta), mean, variance)
     return mean + np.expm1(-tilt * empirical - exponent) / np.expm1(-tilt)
 
 
-def _best_tilt(n: Real, confidence: Real, mean: Real) -> tuple[Real, Real]:
+def _best_tilt(n: Real, confidence: Real, mean: Real, variance: Real = 0.25) -> tuple[Real, Real]:
     """The log-free bound's best t = u/(2 n mean) for a loss in [0, 1], and (l - u - ln(1 - u))/n there.
 
     Every u in [0, 1) is valid, so an inexact search costs tightness only.
     """
-    coupling = 2 * n * mean
+    coupling, spread = 2 * n * mean, n * variance
 
     def step(tilt: Real) -> Real:
         u = coupling * tilt
         odds = u / (1 - u)
-        excess = n * tilt * tilt / 8 + odds + np.log1p(-u) - confidence
-        return excess / (n * tilt / 4 + coupling * odds / (1 - u))
+        excess = spread * tilt * tilt / 2 + odds + np.log1p(-u) - confidence
+        return excess / (spread * tilt + coupling * odds / (1 - u))
 
     odds = confidence + np.sqrt(2 * confidence)
-    start = np.minimum(np.sqrt(confidence / (n / 8 + coupling**2 / 2)), odds / (1 + odds) / coupling)
+    start = np.minimum(np.sqrt(2 * confidence / (spread + coupling**2)), odds / (1 + odds) / coupling)
     tilt = newton_from_above(step, start, tolerance=1e-8)
     u = coupling * tilt
     return tilt, (confidence - u - np.log1p(-u)) / n
@@ -153,11 +154,16 @@ class RelativeRisk(BoundedLoss):
     example = {**EXAMPLE, "beta_mean": 0.001, "empirical_loss": 0.05}
 
     empirical_loss: p.EmpiricalLoss
+    anticipated_loss: p.Amount | None = None
+    """A guess of the test loss, made without these examples. Any guess is valid, and a good one is tighter."""
 
     def terms(self) -> Terms:
         scale = self.loss_bound
         require_at_most("empirical_loss", self.empirical_loss, "loss_bound", scale)
-        risk = scale * relative_risk(self.size, self.delta, self.mean / scale, self.empirical_loss / scale)
+        anticipated = scale / 2 if self.anticipated_loss is None else self.anticipated_loss
+        require_at_most("anticipated_loss", anticipated, "loss_bound", scale)
+        scaled = (number / scale for number in (self.mean, self.empirical_loss, anticipated))
+        risk = scale * relative_risk(self.size, self.delta, *scaled)
         return {"empirical_loss": self.empirical_loss, "gap": risk - self.empirical_loss}
 
 
