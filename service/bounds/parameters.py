@@ -16,8 +16,7 @@ from pydantic import (
 )
 
 from service.core.limits import LIST_LENGTH
-from service.core.model import LARGEST as LARGEST
-from service.core.model import LARGEST_INTEGER, Count, Flag, Natural, Number
+from service.core.model import LARGEST, LARGEST_INTEGER, Count, Flag, Natural, Number
 from service.core.model import Amount as Amount
 from service.core.model import Scale as Scale
 

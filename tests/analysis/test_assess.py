@@ -98,7 +98,7 @@ def test_what_no_stability_result_covers_is_never_ignored(client, changes, words
     assert (found["best"], found["bounds"]) == ({}, [])
     assert words in reasons(found)["model-stability-convex"]
     projected = assess(client, loss=LOGISTIC, algorithm=SGD | changes | {"projection_radius": 2})
-    assert [bound["id"] for bound in projected["bounds"]] == ["rademacher-gap"]
+    assert [bound["id"] for bound in projected["bounds"]] == ["rademacher-expected-gap", "rademacher-gap"]
 
 
 def test_an_unpenalised_intercept_voids_strong_convexity(client):

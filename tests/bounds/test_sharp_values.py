@@ -154,6 +154,7 @@ def test_baselines_by_hand():
     )
     ball = {"n": 200, "delta": math.exp(-4), "loss_bound": 2, "lipschitz": 1, "radius": 5}
     assert value("rademacher-gap", **ball) == approx(10 / math.sqrt(200) + 0.2)
+    assert value("rademacher-expected-gap", n=400, lipschitz=1, radius=5) == approx(0.5)
     assert value("rademacher-gap", **ball, scores=4) == approx(2 + 0.2)
 
 

@@ -9,35 +9,48 @@ from service.bounds import parameters as p
 from service.bounds.assumptions import Assume
 from service.bounds.claims import Claim, Guarantee, Source
 from service.bounds.declaration import Bound, Terms
+from service.bounds.numeric import choose
 from service.core.model import Count, Real
 
 
-class RademacherGap(Bound):
-    """The gap of every linear model in a ball, whatever algorithm chose it."""
+class ExpectedRademacherGap(Bound):
+    """The expected gap of every linear model in a ball, whatever algorithm chose it."""
 
-    id = "rademacher-gap"
+    id = "rademacher-expected-gap"
     source = Source(work="Bartlett and Mendelson", result="Rademacher bound for linear models")
     claim = Claim.GAP
-    guarantee = Guarantee.HIGH_PROBABILITY
+    guarantee = Guarantee.EXPECTATION
     bounds = claims.GAP
-    latex = r"F-F_S\le\frac{2GB}{\sqrt n}+M\sqrt{\frac{\ln(1/\delta)}{2n}}"
-    assumes = [Assume.IID, Assume.LINEAR_MODEL, Assume.LIPSCHITZ, Assume.BOUNDED_LOSS, Assume.ONE_SIDED]
-    example = {"n": 10000, "delta": 0.05, "loss_bound": 1, "lipschitz": 1, "radius": 2}
+    latex = r"\mathbb E[F-F_S]\le\frac{2GB}{\sqrt n}"
+    assumes = [Assume.IID, Assume.LINEAR_MODEL, Assume.LIPSCHITZ]
+    example = {"n": 10000, "loss_bound": 1, "lipschitz": 1, "radius": 2}
 
     n: p.SampleSize
-    delta: p.Delta
-    loss_bound: p.LossBound
     lipschitz: p.Lipschitz
     radius: Annotated[p.Amount, p.about("B: a bound on the norm of the weights, fixed in advance.")]
+    loss_bound: p.LossBound | None = None
     scores: Count = 1
     """The scores that the loss depends on: 1 for two classes or regression, else the number of classes."""
 
     def terms(self) -> Terms:
-        contraction = np.where(self.scores > 1, np.sqrt(2 * self.scores), 1.0)  # Maurer's, for vectors
-        return {
-            "complexity": 2 * contraction * self.lipschitz * self.radius / np.sqrt(self.n),
-            "deviation": self.loss_bound * np.sqrt(-np.log(self.delta) / (2 * self.n)),
-        }
+        contraction = choose(self.scores > 1, np.sqrt(2 * self.scores), 1.0)  # Maurer's, for vectors
+        return {"complexity": 2 * contraction * self.lipschitz * self.radius / np.sqrt(self.n)}
 
-    def trivial(self) -> Real:
+    def trivial(self) -> Real | None:
         return self.loss_bound
+
+
+class RademacherGap(ExpectedRademacherGap):
+    """The gap of every linear model in a ball, whatever algorithm chose it."""
+
+    id = "rademacher-gap"
+    guarantee = Guarantee.HIGH_PROBABILITY
+    latex = r"F-F_S\le\frac{2GB}{\sqrt n}+M\sqrt{\frac{\ln(1/\delta)}{2n}}"
+    assumes = [*ExpectedRademacherGap.assumes, Assume.BOUNDED_LOSS, Assume.ONE_SIDED]
+    example = {**ExpectedRademacherGap.example, "delta": 0.05}
+
+    delta: p.Delta
+    loss_bound: p.LossBound
+
+    def terms(self) -> Terms:
+        return super().terms() | {"deviation": self.loss_bound * np.sqrt(-np.log(self.delta) / (2 * self.n))}
