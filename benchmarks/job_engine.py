@@ -10,8 +10,8 @@ from tests.support.live import live_server, wait_until
 
 BOUND = {"n": 1000, "errors": 20, "delta": 0.05}
 TINY = {"kind": "index-counts", "n": [100], "repeats": 5}
-LARGE = {"kind": "index-counts", "n": [5000], "repeats": 400_000}
-ENDLESS = LARGE | {"repeats": 20_000_000}
+LARGE = {"kind": "index-counts", "n": [5000], "repeats": 1_600_000}
+ENDLESS = LARGE | {"repeats": 40_000_000}
 
 
 def round_trip(http, request):

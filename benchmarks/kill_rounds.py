@@ -13,12 +13,13 @@ from collections import Counter
 import httpx
 
 from benchmarks.measure import report
+from service.jobs.kinds import KINDS
 from tests.support import postgres
 from tests.support.jobs import run_in_process, submit, wait_for_end
 from tests.support.live import is_gone, live_server, wait_until
 
 TINY = {"kind": "index-counts", "n": [100], "repeats": 5}
-CHUNKED = {"kind": "index-counts", "n": [5000], "repeats": 61_000}
+CHUNKED = {"kind": "index-counts", "n": [5000], "repeats": 290_000}
 SEEDS = 4
 
 
@@ -104,6 +105,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    assert KINDS[CHUNKED["kind"]](**CHUNKED).cost(None).chunks >= 3
     passed = run("SQLite", options.rounds, options.seed, None)
     if postgres.SERVER_URL:
         with postgres.fresh_database() as url:
