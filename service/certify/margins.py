@@ -23,9 +23,10 @@ def sharp_margin(study: Study) -> float:
 
 
 def pilot_ramp(study: Study, margin: float) -> float:
-    """The surrogate loss to expect, from the pilot's cross-validation."""
+    """The surrogate loss to expect, from the pilot's cross-validation. Laplace's rule keeps it above 0."""
     scores = _pilot_scores(study)
-    return float(study.task.surrogate(scores, study.pilot.targets[: len(scores)], margin).mean())
+    losses = study.task.surrogate(scores, study.pilot.targets[: len(scores)], margin)
+    return float((losses.sum() + 1) / (len(losses) + 2))
 
 
 def candidate_margins(study: Study, price: float, forecast: Callable[[float], float]) -> list[float]:

@@ -1,6 +1,7 @@
 """A certificate from algorithmic stability, for which the certified rows are also trained on."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,7 @@ _NEAR_PILOT, _FROM_ZERO = 0.03, 1.0
 _FLAT_RIDGE = 5.0  # keeps every score near 0, where the logistic loss's slope is half its largest
 _SOLVER_SHARE = 1e-3
 _ADDITIVE = "The least of the second moment, log-free and bounded differences bounds"
+_RELATIVE = "The relative form of the log-free bound"
 
 
 @dataclass(frozen=True)
@@ -40,35 +42,35 @@ class _Training:
 
 
 def stability(study: Study) -> Proof:
-    task, count, descent = study.task, len(study.rows), study.options.descent
+    descent, slope = study.options.descent, partial(study.task.surrogate_lipschitz, study.norm)
     training = _minimise(study) if descent is None else _descend(study, descent)
 
-    def terms(
-        margin: float, loss: float, distances: Array, delta: float, relative: bool, inexactness: float
-    ) -> Terms:
-        slope = task.surrogate_lipschitz(study.norm, margin)
-        return stability_terms(loss, slope * distances, delta, slope * inexactness, relative=relative)
+    def forecast(margin: float) -> tuple[float, float | None]:
+        """The bound to expect and, if the relative form should give it, the loss that sets its tilt.
 
-    def forecast(margin: float, relative: bool) -> float:
-        return total(terms(margin, pilot_ramp(study, margin), training.distances, study.delta, relative, 0.0))
+        That form depends on the data, so the pilot alone decides whether to use it.
+        """
+        guess, betas = pilot_ramp(study, margin), slope(margin) * training.distances
+        additive, relative = (
+            total(stability_terms(guess, betas, study.delta, 0.0, g)) for g in (None, guess)
+        )
+        return (relative, guess) if relative < additive else (additive, None)
 
-    def chosen_terms(margin: float, losses: Array, rows: Mask, delta: float) -> Terms:
-        # The relative form depends on the data, so the pilot decides whether to use it.
-        relative = forecast(margin, True) < forecast(margin, False)
-        return terms(margin, losses.mean(), training.distances[rows], delta, relative, training.inexactness)
+    def terms(margin: float, losses: Array, rows: Mask, delta: float) -> Terms:
+        betas, inexactness = slope(margin) * training.distances[rows], slope(margin) * training.inexactness
+        return stability_terms(losses.mean(), betas, delta, inexactness, forecast(margin)[1])
 
-    price = task.surrogate_lipschitz(study.norm, 1.0) * float(training.distances.mean())
-    margins = candidate_margins(study, price, lambda m: min(forecast(m, True), forecast(m, False)))
+    price = slope(1.0) * float(training.distances.mean())
+    margins = candidate_margins(study, price, lambda margin: forecast(margin)[0])
     scores = study.scores(study.clipped, training.weights)
-    margin, bound = best_margin(study, scores, margins, chosen_terms)
-    is_relative = forecast(margin, True) < forecast(margin, False)
-    form = "The relative form of the log-free bound" if is_relative else _ADDITIVE
+    margin, bound = best_margin(study, scores, margins, terms)
+    form = _ADDITIVE if forecast(margin)[1] is None else _RELATIVE
     return Proof(
         "stability",
         study.clipped,
         training.weights,
         scores,
-        trained=np.ones(count, dtype=bool),
+        trained=study.everything(),
         certified=study.everything(),
         bound=bound,
         theorem=f"{form}, for a pointwise uniformly stable algorithm",
@@ -77,13 +79,19 @@ def stability(study: Study) -> Proof:
     )
 
 
-def stability_terms(loss: float, betas: Array, delta: float, inexactness: float, *, relative: bool) -> Terms:
-    """A bound on the risk of a loss in [0, 1], for weights whose loss is within `inexactness` of a stable one's."""
+def stability_terms(
+    loss: float, betas: Array, delta: float, inexactness: float, anticipated: float | None
+) -> Terms:
+    """A bound on the risk of a loss in [0, 1], for weights whose loss is within `inexactness` of a stable one's.
+
+    It takes the relative form if a risk is `anticipated`, which must be without these rows.
+    """
     count, mean, confidence = np.float64(len(betas)), betas.mean(), np.float64(delta)
     exact_loss = min(loss + inexactness, 1.0)
     with np.errstate(all="ignore"):
-        if relative:
-            deviation = relative_risk(count, confidence, mean, np.float64(exact_loss)) - mean - exact_loss
+        if anticipated is not None:
+            risk = relative_risk(count, confidence, mean, np.float64(exact_loss), anticipated)
+            deviation = risk - mean - exact_loss
         else:
             deviation = best_gap(count, confidence, 1.0, mean, np.sqrt(np.mean(betas**2)))["deviation"]
     optimization = exact_loss - loss + inexactness
