@@ -1,20 +1,19 @@
 """Two classes with one score, and many classes with a score each. The error is the 0-1 loss."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, ndtr
 
 from service.certify.tasks import Sample, Task
-from service.core.algorithms import Descent
 from service.core.model import Real
 from service.training.erm import Minimiser
-from service.training.erm_newton import Factors
 from service.training.erm_softmax import descend_softmax, minimise_softmax
 from service.training.features import Array
-from service.training.features_cells import Rows
 from service.training.features_labels import ClassLabels
 
 
@@ -71,40 +70,11 @@ class ManyClasses(Classification):
     def _labels(self, targets: Real) -> Real:
         return np.maximum(targets, 0)
 
-    def descend(
-        self,
-        sample: Sample,
-        algorithm: Descent,
-        ridge: float,
-        centre: Array,
-        seed: int,
-        rows: Rows | None = None,
-    ) -> Array:
-        labels, rng = self._labels(sample.targets), np.random.default_rng(seed)
-        return descend_softmax(
-            ridge, sample.features, labels, algorithm, rng, centre=centre, rows=rows, pulse=self.pulse
-        )
+    def _minimiser(self, ridge: float) -> Callable[..., Minimiser]:
+        return partial(minimise_softmax, ridge, pulse=self.pulse)
 
-    def train(
-        self,
-        sample: Sample,
-        ridge: float,
-        centre: Array,
-        start: Array | None = None,
-        tolerance: float = 1e-7,
-        factors: Factors | None = None,
-    ) -> Minimiser:
-        features, targets = sample.features, self._labels(sample.targets)
-        return minimise_softmax(
-            ridge,
-            features,
-            targets,
-            centre=centre,
-            start=start,
-            tolerance=tolerance,
-            factors=factors,
-            pulse=self.pulse,
-        )
+    def _descent(self, ridge: float, centre: Array) -> Callable[..., Array]:
+        return partial(descend_softmax, ridge, centre=centre, pulse=self.pulse)
 
     def constant_model(self, width: int, targets: Real) -> Array:
         shares = self._log_shares(targets)

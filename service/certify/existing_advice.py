@@ -31,7 +31,7 @@ def advice(
             "Or keep this model, and certify its predictions on held-out rows."
         )
         yield CertificateNote(kind="weak_penalty", detail=detail)
-    is_penalised = settings is not None and settings.estimator in ("LinearSVC", "LinearSVR")
+    is_penalised = settings is not None and SCALINGS[settings.estimator].penalises_intercept
     if request.intercept is not None and not is_penalised:
         detail = (
             f"The theory needs every weight penalised, and {_UNPENALISED} leave the intercept free. The bound "

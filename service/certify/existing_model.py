@@ -1,6 +1,6 @@
 """Certificates for a linear model that was trained elsewhere, by its distance from the exact minimiser."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +13,15 @@ from service.bounds.sharp.minimisers import ApproximateMinimiserGap
 from service.certify.classification import TwoClasses
 from service.certify.derived_inputs import evaluate_at
 from service.certify.existing_advice import advice
-from service.certify.existing_predictions import statement
+from service.certify.existing_answer import ExistingCertificate, statement
 from service.certify.existing_request import ExistingLinearModel
-from service.certify.notes import CertificateNote, on_duplicates, on_majority
+from service.certify.notes import on_duplicates, on_majority
 from service.certify.options import LARGEST_SCALE, SMALLEST_SCALE
 from service.certify.regression import Regression, loss_name
 from service.certify.report import INDEPENDENT_ROWS
 from service.certify.tasks import Task
 from service.core.errors import InvalidInput, LimitExceeded, PreconditionFailed
 from service.core.losses import Loss
-from service.core.model import Model
 from service.core.table import Column, Table
 from service.training.erm import shortfall
 from service.training.features import Array, row_norms
@@ -30,33 +29,18 @@ from service.training.features_labels import ClassLabels, NumberLabels
 
 MOST_CELLS = 50_000_000
 _ROUNDING = 1 + 1e-6  # rows that were normalised in float32 overshoot by about this
-_NOT_STATED = "fixed_in_advance was not stated"
 
 
-class LinearModelCertificate(Model):
+class LinearModelCertificate(ExistingCertificate):
     """`error_bound`, `excess_risk` and `sharp_excess_risk` each hold with probability 1 - delta by itself."""
 
-    error_bound: float
-    """On the error rate or, for regression, on the mean clipped loss."""
-    guarantee: Literal["high_probability", "estimate"]
-    delta: float
-    statement: str
-    terms: dict[str, float]
-    """The parts that add up to the bound, before it is capped at the largest error."""
-    vacuous: bool
-    theorem: str
-    assumptions: list[str]
-    rows: int
     ridge: float
     distance_to_minimiser: float
     training_error: float
-    majority_error: float
-    beats_majority: bool
     excess_risk: Answer | None = None
     """Theorem 7, for a loss that is Lipschitz on the whole space."""
     sharp_excess_risk: Answer | None = None
     """Theorem 7 with a smaller stability term."""
-    notes: list[CertificateNote]
 
 
 def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> LinearModelCertificate:
@@ -74,10 +58,11 @@ def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> L
 
     with np.errstate(all="ignore"):
         global_lipschitz = task.gradient_bound(norm, np.inf)
-    # The minimiser's penalty is at most half the loss at 0, so only that ball's gradients matter.
-    lipschitz = task.gradient_bound(
-        norm, np.sqrt(loss.extent(0.0, norm, request.label_bound or 0.0).loss / loss.ridge)
-    )
+    lipschitz = global_lipschitz
+    if loss.family.classifies or request.label_bound is not None:
+        # The minimiser's squared norm is at most the loss at 0 over the ridge, so only that ball matters.
+        at_zero = loss.extent(0.0, norm, request.label_bound).loss
+        lipschitz = task.gradient_bound(norm, np.sqrt(at_zero / loss.ridge))
     distance, error = shortfall(loss, features, labels, weights)
     gap = evaluate_at(
         ApproximateMinimiserGap,
@@ -105,13 +90,13 @@ def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> L
         error_bound=task.unit * bound,
         guarantee="high_probability" if request.fixed_in_advance else "estimate",
         delta=request.delta,
-        statement=statement(claim, request.delta, None if request.fixed_in_advance else _NOT_STATED),
+        statement=statement(claim, request.delta, None if request.fixed_in_advance else "fixed_in_advance"),
         terms={name: task.unit * term for name, term in terms.items()},
         vacuous=bound >= 1,
         theorem="The stability of the exact minimiser, plus twice the loss's slope times the distance from it",
         assumptions=[
             INDEPENDENT_ROWS,
-            "The ridge, the features' scaling and the certified loss were fixed without these rows.",
+            "The loss, the ridge, the features, their scaling and the certified loss were fixed without these rows.",
             "feature_norm, and label_bound if it is given, hold for every possible row.",
         ],
         rows=count,
@@ -190,5 +175,5 @@ def _excess_risks(
 def _as_estimate(answer: Answer, delta: float) -> Answer:
     claim = f"{StronglyConvexExcessRisk.bounds} is at most {rounded_up(answer.value or 0.0)}"
     return answer.model_copy(
-        update={"guarantee": Guarantee.ESTIMATE, "statement": statement(claim, delta, _NOT_STATED)}
+        update={"guarantee": Guarantee.ESTIMATE, "statement": statement(claim, delta, "fixed_in_advance")}
     )

@@ -1,12 +1,13 @@
 """A test-set certificate for any model, from its predictions on held-out rows."""
 
-from collections.abc import Iterator
-from typing import Annotated, Literal, Self
+from collections.abc import Callable, Iterator
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from service.bounds.answer import rounded_up
+from service.certify.existing_answer import ExistingCertificate, statement
 from service.certify.held_out import BETTING, EXACT, held_out_terms
 from service.certify.notes import CertificateNote, on_majority, some
 from service.certify.options import CertificateDelta, Clip, Metric
@@ -18,7 +19,7 @@ from service.core.errors import InvalidInput
 from service.core.limits import LIST_LENGTH
 from service.core.model import Flag, Model
 from service.training.features import Array
-from service.training.features_cells import Rows
+from service.training.features_cells import Rows, spell
 from service.training.features_labels import spell_label
 from service.training.features_source import MOST_CLASSES, LabelValue
 
@@ -64,33 +65,22 @@ class HeldOutPredictions(Model):
         return self
 
 
-class PredictionsCertificate(Model):
-    error_bound: float
-    guarantee: Literal["high_probability", "estimate"]
-    delta: float
-    statement: str
-    terms: dict[str, float]
-    theorem: str
-    assumptions: list[str]
-    rows: int
+class PredictionsCertificate(ExistingCertificate):
     observed_error: float
-    majority_error: float
-    """Of always predicting these rows' commonest label or, for regression, their median."""
-    beats_majority: bool
     classes: list[ClassBound] | None = None
-    notes: list[CertificateNote]
 
 
 def certify_predictions(request: HeldOutPredictions) -> PredictionsCertificate:
     delta = delta_for_all(request.delta, request.classes is not None)
     classes, notes = None, list[CertificateNote]()
     if request.clip is None:
-        positions, predicted, true = _positions(request)
+        naming = _naming(request)
+        positions, predicted, true = _positions(request, naming)
         errors, majority = (predicted != true).astype(np.float64), 1 - np.bincount(true).max() / len(true)
         unit, subject = 1.0, "error rate"
         notes += _on_unmatched(list(positions), predicted, true)
         if request.classes is not None:
-            names = list(dict.fromkeys(map(_name, request.classes)))
+            names = list(dict.fromkeys(map(naming, request.classes)))
             members = (true == positions.get(name, -1) for name in names)
             classes = class_bounds(
                 names,
@@ -111,8 +101,9 @@ def certify_predictions(request: HeldOutPredictions) -> PredictionsCertificate:
         error_bound=unit * bound,
         guarantee="high_probability" if request.held_out else "estimate",
         delta=request.delta,
-        statement=statement(claim, request.delta, None if request.held_out else "held_out was not stated"),
+        statement=statement(claim, request.delta, None if request.held_out else "held_out"),
         terms={name: unit * term for name, term in terms.items()},
+        vacuous=bound >= 1,
         theorem=EXACT if request.clip is None else BETTING,
         assumptions=[INDEPENDENT_ROWS, "The model was trained and chosen without these rows."],
         rows=len(errors),
@@ -124,13 +115,17 @@ def certify_predictions(request: HeldOutPredictions) -> PredictionsCertificate:
     )
 
 
-def statement(claim: str, delta: float, doubt: str | None) -> str:
-    if doubt is None:
-        return f"With probability at least 1 - {delta:g} over the rows, {claim}."
-    return f"As an estimate and not a guarantee, since {doubt}, {claim}."
+def _naming(request: HeldOutPredictions) -> Callable[[LabelValue], str]:
+    """Text is compared with text as written, since codes such as 250.0 and 250.00 may be different classes."""
+    if {*map(type, request.predictions), *map(type, request.labels)} == {str}:
+        return spell
+    # True and false match 1 and 0, as a comparison's results are often set against such labels.
+    return lambda value: spell_label(float(value) if isinstance(value, bool) else value)
 
 
-def _positions(request: HeldOutPredictions) -> tuple[dict[str, int], Rows, Rows]:
+def _positions(
+    request: HeldOutPredictions, name: Callable[[LabelValue], str]
+) -> tuple[dict[str, int], Rows, Rows]:
     """Numbers every label that occurs, and gives the predictions and the labels by those numbers."""
     positions: dict[str, int] = {}
     found = []
@@ -140,14 +135,9 @@ def _positions(request: HeldOutPredictions) -> tuple[dict[str, int], Rows, Rows]
         if any(isinstance(value, float) and value % 1 for value in distinct):
             detail = f"{field} holds fractions; send classes, not probabilities, or give clip for regression"
             raise InvalidInput(detail, f"/{field}")
-        places = {value: positions.setdefault(_name(value), len(positions)) for value in distinct}
+        places = {value: positions.setdefault(name(value), len(positions)) for value in distinct}
         found.append(np.fromiter(map(places.__getitem__, values), np.int64, len(values)))
     return positions, found[0], found[1]
-
-
-def _name(value: LabelValue) -> str:
-    """True and false match 1 and 0, as a comparison's results are often set against such labels."""
-    return spell_label(float(value) if isinstance(value, bool) else value)
 
 
 def _on_unmatched(names: list[str], predicted: Rows, true: Rows) -> Iterator[CertificateNote]:

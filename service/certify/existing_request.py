@@ -10,16 +10,14 @@ from service.certify.notes import some
 from service.certify.options import CertificateDelta, Clip, Metric, Scale
 from service.core.errors import InvalidInput
 from service.core.losses import Loss
-from service.core.model import Flag, Model, Number
+from service.core.model import LARGEST, Flag, Model, Number
 from service.core.table import Column, Table
 from service.training.features import Array
 from service.training.features_cells import count_values, positions_in, present
 from service.training.features_labels import spell_label
 from service.training.features_source import LabelValue, TableSource
 
-LARGEST_NUMBER = 1e50
-
-Bounded = Annotated[Number, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
+Bounded = Annotated[Number, Field(ge=-LARGEST, le=LARGEST)]
 Vector = Annotated[list[Bounded], Field(min_length=1, fail_fast=True)]
 
 
@@ -74,7 +72,7 @@ class ExistingLinearModel(Model):
     feature_norm: Scale
     """R: a bound on the norm of every possible row, without the constant feature."""
     label_bound: Scale | None = None
-    """For the squared loss: a bound on the size of every possible label."""
+    """For regression: a bound on the size of every possible label. The squared loss needs it."""
     margin: Scale | None = None
     """For classes: gamma of the ramp loss. The default is 1."""
     clip: Clip | None = None
@@ -83,8 +81,8 @@ class ExistingLinearModel(Model):
     """For regression: that loss, which is the default, or its square."""
     delta: CertificateDelta = 0.05
     fixed_in_advance: Flag = False
-    """States that the ridge, the features' scaling, feature_norm, label_bound, margin and clip were fixed
-    without these rows. Without it the answer is an estimate."""
+    """States that the loss, the ridge, the choice and scaling of the features, feature_norm, label_bound, margin
+    and clip were fixed without these rows. Without it the answer is an estimate."""
 
     @model_validator(mode="after")
     def _fields_belong_together(self) -> Self:
@@ -140,8 +138,8 @@ class ExistingLinearModel(Model):
         if self.loss.family.classifies:
             return _signs([spell_label(label) for label in labels], self.positive, "/positive")
         for at, label in enumerate(labels):
-            if not isinstance(label, float) or abs(label) > LARGEST_NUMBER:
-                raise InvalidInput(f"regression needs numbers up to {LARGEST_NUMBER:g}", f"/labels/{at}")
+            if not isinstance(label, float) or abs(label) > LARGEST:
+                raise InvalidInput(f"regression needs numbers up to {LARGEST:g}", f"/labels/{at}")
         return np.array(labels)
 
     def _table_labels(self, source: TableSource, target: Column) -> Array:
@@ -171,9 +169,7 @@ def _signs(labels: list[str], positive: LabelValue | None, pointer: str) -> Arra
 
 
 def _numbers(column: Column, pointer: str) -> Array:
-    if not (np.abs(column.numbers) <= LARGEST_NUMBER).all():
-        detail = (
-            f"every cell of {column.name!r} must be a number up to {LARGEST_NUMBER:g}, as the model takes it"
-        )
+    if not (np.abs(column.numbers) <= LARGEST).all():
+        detail = f"every cell of {column.name!r} must be a number up to {LARGEST:g}, as the model takes it"
         raise InvalidInput(detail, pointer)
     return column.numbers

@@ -1,24 +1,26 @@
 """Certificates from rows that the model never saw: a hold-out, or the rows that SGD never drew."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import logsumexp
 
 from service.bounds.baselines.held_out import clopper_pearson
 from service.bounds.declaration import Terms
 from service.bounds.numeric import bisect
+from service.certify.options import CertifyMethod
 from service.certify.regression import Regression
 from service.certify.study import Mask, Proof, Study
 from service.certify.tasks import Sample
 from service.core.algorithms import Descent, Iterate, Sgd
 from service.core.errors import PreconditionFailed
-from service.training.features import Array
+from service.training.features import Array, Encoding
 
 EXACT = "Clopper and Pearson's exact binomial bound"
 BETTING = "A test by betting: Markov's inequality for a fixed mixture of products (docs/certify.md)"
 
-_STAKES = np.array(
-    [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 48.0]
-)  # the best is (1 - mean)/deviation, times sqrt(2 ln(1/delta)/n)
+# In units of sqrt(2 ln(1/delta)/n), in which the best stake is (1 - mean)/deviation.
+_STAKES = np.array([0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 48.0])
 _STAKE_SHARES = np.array([0.04, 0.1, 0.3, 0.3, 0.14, 0.08, 0.04])
 _STEP_SIZES = (0.008, 0.03, 0.12, 0.5, 1.9)  # over the smoothness, so that no run diverges
 _LEAST_DRAWN_SHARE = 0.25
@@ -28,27 +30,14 @@ _WORTH_SGD = 0.01
 
 def holdout(study: Study) -> Proof:
     """The pilot's own model, tested on all the other rows."""
-    pilot, everything = study.pilot, study.everything()
-    scores = study.scores(pilot.encoding, pilot.weights)
-    errors = study.task.errors(scores, study.targets)
-    is_loss = isinstance(study.task, Regression)
-    return Proof(
-        "holdout",
-        pilot.encoding,
-        pilot.weights,
-        scores,
-        trained=~everything,
-        certified=everything,
-        bound=lambda rows, delta: held_out_terms(errors[rows], delta, is_loss=is_loss),
-        theorem=BETTING if is_loss else EXACT,
-        assumptions=["The model was trained and chosen without the certified rows."],
-    )
+    nothing, assumption = ~study.everything(), "The model was trained and chosen without the certified rows."
+    return _tested(study, "holdout", study.pilot.encoding, study.pilot.weights, nothing, assumption)
 
 
 def untouched(study: Study) -> Proof:
     """SGD on the rows after the pilot, tested on those that it never drew."""
     algorithm = study.options.descent or _default_run(study)
-    drawn = drawn_rows(algorithm, len(study.rows), study.seed)
+    drawn = _drawn_rows(algorithm, len(study.rows), study.seed)
     if drawn.all():
         detail = f"SGD drew all {len(drawn)} rows after the pilot, so none is untouched; take fewer steps"
         raise PreconditionFailed(detail, "/algorithm/steps")
@@ -58,20 +47,27 @@ def untouched(study: Study) -> Proof:
         algorithm = _with_best_step(study, algorithm, sample, ridge)
     places = np.maximum(np.cumsum(drawn) - 1, 0)
     weights = study.task.descend(sample, algorithm, ridge, study.centre, study.seed, places)
-    scores = study.scores(study.clipped, weights)
-    errors = study.task.errors(scores, study.targets)
-    is_loss = isinstance(study.task, Regression)
+    assumption = "SGD's draws do not depend on the data, so the rows that it never drew are a test set."
+    settings = {"ridge": ridge, "steps": algorithm.schedule.steps, "step_size": algorithm.schedule.largest}
+    return replace(_tested(study, "untouched", study.clipped, weights, drawn, assumption), settings=settings)
+
+
+def _tested(
+    study: Study, method: CertifyMethod, encoding: Encoding, weights: Array, trained: Mask, assumption: str
+) -> Proof:
+    """A model's bound from the rows that it was not trained on."""
+    scores = study.scores(encoding, weights)
+    errors, is_loss = study.task.errors(scores, study.targets), isinstance(study.task, Regression)
     return Proof(
-        "untouched",
-        study.clipped,
+        method,
+        encoding,
         weights,
         scores,
-        trained=drawn,
-        certified=~drawn,
+        trained=trained,
+        certified=~trained,
         bound=lambda rows, delta: held_out_terms(errors[rows], delta, is_loss=is_loss),
         theorem=BETTING if is_loss else EXACT,
-        assumptions=["SGD's draws do not depend on the data, so the rows that it never drew are a test set."],
-        settings={"ridge": ridge, "steps": algorithm.schedule.steps, "step_size": algorithm.schedule.largest},
+        assumptions=[assumption],
     )
 
 
@@ -107,7 +103,7 @@ def betting_bound(losses: Array, delta: float) -> float:
     return float(bisect(rejected, losses.mean(), np.float64(1.0)))
 
 
-def drawn_rows(algorithm: Descent, count: int, seed: int) -> Mask:
+def _drawn_rows(algorithm: Descent, count: int, seed: int) -> Mask:
     drawn = np.zeros(count, dtype=bool)
     for batches in algorithm.sampler(count).batches(
         int(algorithm.schedule.steps), np.random.default_rng(seed)

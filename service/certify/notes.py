@@ -1,5 +1,6 @@
 """What a user should check before relying on a certificate. Notes may read every row, and change nothing."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -16,6 +17,7 @@ from service.training.features_source import TableSource
 
 _MANY_DUPLICATES = 0.05
 _SHOWN = 5
+_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -30,6 +32,7 @@ class CertificateNote(Model):
         "unlisted_classes",
         "numbers_as_classes",
         "identifier",
+        "dates",
         "column_type",
         "unused_columns",
         "stray_text",
@@ -97,10 +100,20 @@ def on_labels(
 
 def on_columns(encoding: Encoding, inputs: Sequence[Column], rows: Rows) -> Iterator[CertificateNote]:
     used = {entry.column: entry.type for entry in encoding.inputs}
-    if names := [column.name for column in inputs if looks_like_identifier(column)]:
+    dates = [column.name for column in inputs if _holds_dates(column)]
+    if dates:
         detail = (
-            f"Nearly every row has its own value in {some(names)}, as in an identifier. A row number can give "
-            "away the label of a sorted table, and will not for new rows. data.exclude leaves columns out."
+            f"The dates in {some(dates)} count as text, with no order. If the rows change over time, they are "
+            "not independent draws from what the model will meet, and the certificate is void."
+        )
+        yield CertificateNote(kind="dates", detail=detail)
+    if names := [c.name for c in inputs if c.name not in dates and looks_like_identifier(c)]:
+        kept = [name for name in names if name in used]
+        detail = f"Nearly every row has its own value in {some(names)}, as in an identifier. " + (
+            f"The model uses {some(kept)}. A row number can give away the label of a sorted table, and will "
+            "not for new rows. data.exclude leaves columns out."
+            if kept
+            else "The model leaves that out; naming a column as a number in data.types keeps it."
         )
         yield CertificateNote(kind="identifier", detail=detail)
     if names := [column.name for column in inputs if used.get(column.name, column.type) != column.type]:
@@ -112,6 +125,11 @@ def on_columns(encoding: Encoding, inputs: Sequence[Column], rows: Rows) -> Iter
         detail = f"The model does not use {some(names)}, which on the pilot never varies or never repeats."
         yield CertificateNote(kind="unused_columns", detail=detail)
     yield from on_stray_text(encoding, inputs, rows)
+
+
+def _holds_dates(column: Column) -> bool:
+    levels = column.levels
+    return column.type == "category" and len(levels) > 1 and _DATE.match(levels[len(levels) // 2]) is not None
 
 
 def on_stray_text(encoding: Encoding, inputs: Sequence[Column], rows: Rows) -> Iterator[CertificateNote]:

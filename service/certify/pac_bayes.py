@@ -11,9 +11,8 @@ from service.certify.study import Mask, Proof, Study, total
 from service.training.features import Array, row_norms
 
 _SCORE_NOISES = np.array([0.02, 0.2, 1.0])
-_RIDGES = np.array(
-    [1.0, 0.2, 0.04]
-)  # times sqrt(n)/(n noise^2), about where the divergence balances the loss
+# Times sqrt(n)/(n noise^2), about where the divergence balances the loss.
+_RIDGES = np.array([1.0, 0.2, 0.04])
 _FEWEST_ROWS = 8
 
 
@@ -29,15 +28,17 @@ def pac_bayes(study: Study) -> Proof:
     sample = study.sample(encoding)
     norms = np.maximum(row_norms(sample.features), 1.0)  # below 1 only for an unlisted class, whose loss is 1
 
+    def divergence(weights: Array, noise: float) -> float:
+        return float(np.sum((weights - study.centre) ** 2) / (2 * noise**2))
+
     def bound_for(weights: Array, noise: float) -> Callable[[Mask, float], Terms]:
         errors = task.randomised_errors(sample.features @ weights, study.targets, noise * norms)
-        divergence = np.sum((weights - study.centre) ** 2) / (2 * noise**2)
 
         def bound(rows: Mask, delta: float) -> Terms:
             mean, size, risk = errors[rows].mean(), np.float64(rows.sum()), 1.0
             if size >= _FEWEST_ROWS:
                 with np.errstate(all="ignore"):
-                    risk = pac_bayes_kl(mean, divergence, size, delta / len(noises))
+                    risk = pac_bayes_kl(mean, divergence(weights, noise), size, delta / len(noises))
             return {"randomised_loss": mean, "deviation": risk - mean}
 
         return bound
@@ -67,7 +68,7 @@ def pac_bayes(study: Study) -> Proof:
             "ridge": ridge,
             "weight_noise": noise,
             "priors_tried": len(noises),
-            "divergence": float(np.sum((weights - study.centre) ** 2) / (2 * noise**2)),
+            "divergence": divergence(weights, noise),
         },
         weight_noise=noise,
     )

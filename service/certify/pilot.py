@@ -20,7 +20,7 @@ from service.core.losses import Loss
 from service.core.model import Real
 from service.core.table import Column
 from service.training.features import Array, Encoding, fit_encoding, row_norms
-from service.training.features_cells import Rows
+from service.training.features_cells import Rows, numbers_the_rows
 from service.training.features_labels import ClassLabels, NumberLabels, fit_labels
 
 _FEWEST_ROWS = 2
@@ -118,7 +118,8 @@ def _classification(loss: Loss, labels: ClassLabels, pulse: Callable[[], None]) 
     count = len(labels.classes)
     if count == 1:
         detail = (
-            f"the pilot's rows all have the label {labels.classes[0]!r}; give data.positive or data.classes"
+            f"the pilot's rows all have the label {labels.classes[0]!r} in {labels.column!r}, so there is nothing "
+            "to learn. Check data.target or, if another class is very rare, list both in data.classes"
         )
         raise PreconditionFailed(detail, "/data/target")
     if count > 2 and loss.name != "logistic":
@@ -143,7 +144,8 @@ def _fit(
     task, rows = choose_task(options, table.target, table.rows[:size], pulse)
     is_last_training = options.method in ("auto", "holdout")
     held_rows = size if is_last_training else len(table.rows)
-    encoding = fit_encoding(table.inputs, rows, options.piecewise, held_rows)
+    inputs = [c for c in table.inputs if c.name in options.data.types or not numbers_the_rows(c, rows)]
+    encoding = fit_encoding(inputs, rows, options.piecewise, held_rows)
     features, targets = encoding.apply(table.inputs, rows), task.targets(table.target, rows)
     norms = row_norms(features)
     tuner = Tuner(

@@ -10,6 +10,8 @@ from service.core.model import Real
 from service.training.features import Array
 from service.training.features_labels import NumberLabels
 
+_WIDEST_NOISE = 1e3  # in clips. Past it the mean loss is above 0.999, and its moments cancel in float64
+
 
 @dataclass(frozen=True)
 class Regression(Task):
@@ -47,7 +49,8 @@ class Regression(Task):
         spread = noise / self.clip
         # Forty deviations past the clip, the loss is 1 in float64.
         miss = np.minimum(np.abs(scores - targets) / self.clip, 1 + 40 * spread)
-        return np.clip(self._one_side(miss, spread) + self._one_side(-miss, spread), 0.0, 1.0)
+        mean = np.clip(self._one_side(miss, spread) + self._one_side(-miss, spread), 0.0, 1.0)
+        return np.where(spread < _WIDEST_NOISE, mean, 1.0)
 
     def gradient_bound(self, norm: float, radius: float) -> float:
         return float(self.loss.extent(radius, norm, self.target_bound).gradient)

@@ -100,7 +100,13 @@ def _read_cells(entry: NumberInput | CategoryInput, cells: Sequence[Value]) -> C
         return Column(entry.column, "number", np.array(cells, dtype=np.float64))
     known = entry.values if isinstance(entry, CategoryInput) else []
     missing = [text for text in MISSING if text not in known]
-    texts = [None if cell is None else spell(cell) for cell in cells]
+    # JSON's true is the file's True or TRUE.
+    flags: dict[str | None, str] = {text.lower(): text for text in reversed(known) if text}
+    spelt = [None if cell is None else spell(cell) for cell in cells]
+    texts = [
+        flags.get(text, text) if isinstance(cell, bool) else text
+        for cell, text in zip(cells, spelt, strict=True)
+    ]
     return CellReader(missing, ".").read(entry.column, pa.chunked_array([texts], pa.string()), "category")[0]
 
 

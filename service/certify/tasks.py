@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -53,17 +54,9 @@ class Task(ABC):
         tolerance: float = 1e-7,
         factors: Factors | None = None,
     ) -> Minimiser:
-        loss = self.loss.model_copy(update={"ridge": ridge})
-        features, targets = sample.features, self._labels(sample.targets)
-        return minimise(
-            loss,
-            features,
-            targets,
-            centre=centre,
-            start=start,
-            tolerance=tolerance,
-            factors=factors,
-            pulse=self.pulse,
+        minimiser, labels = self._minimiser(ridge), self._labels(sample.targets)
+        return minimiser(
+            sample.features, labels, centre=centre, start=start, tolerance=tolerance, factors=factors
         )
 
     def descend(
@@ -76,19 +69,17 @@ class Task(ABC):
         rows: Rows | None = None,
     ) -> Array:
         """SGD or GD from the penalty's centre. Draw i takes the sample's row `rows[i]`."""
-        loss = self.loss.model_copy(update={"ridge": ridge})
         labels, rng = self._labels(sample.targets), np.random.default_rng(seed)
-        return sgd.train(
-            sample.features,
-            labels,
-            loss,
-            algorithm,
-            rng,
-            rows=rows,
-            start=centre,
-            centre=centre,
-            progress=lambda _: self.pulse(),
+        return self._descent(ridge, centre)(
+            features=sample.features, labels=labels, algorithm=algorithm, rng=rng, rows=rows
         )
+
+    def _minimiser(self, ridge: float) -> Callable[..., Minimiser]:
+        return partial(minimise, self.loss.model_copy(update={"ridge": ridge}), pulse=self.pulse)
+
+    def _descent(self, ridge: float, centre: Array) -> Callable[..., Array]:
+        loss = self.loss.model_copy(update={"ridge": ridge})
+        return partial(sgd.train, loss=loss, start=centre, centre=centre, progress=lambda _: self.pulse())
 
     def sample(self, features: Array, targets: Real) -> Sample:
         """Takes over `features`."""

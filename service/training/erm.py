@@ -107,7 +107,7 @@ def _by_multipliers(
     loss: Loss, objective: Objective, labels: Array, weights: Array, tolerance: float
 ) -> Minimiser:
     """The augmented Lagrangian method for the hinge and absolute losses. The duality gap gives the proof."""
-    low, high = -loss.slope(labels + 1, labels), -loss.slope(labels - 1, labels)
+    low, high = -loss.slope(np.inf, labels), -loss.slope(-np.inf, labels)
     multipliers = np.zeros(len(labels))
     width = first_width = 0.3 * float(np.abs(labels).mean()) or 1.0
     best = Minimiser(weights, np.inf)

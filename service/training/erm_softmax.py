@@ -35,7 +35,7 @@ def minimise_softmax(
 def descend_softmax(
     ridge: float,
     features: Array,
-    classes: NDArray[np.int64],
+    labels: NDArray[np.int64],
     algorithm: Descent,
     rng: np.random.Generator,
     *,
@@ -50,10 +50,10 @@ def descend_softmax(
     state = np.zeros((4, *centre.T.shape))
     state[0] = state[2] = centre.T
     shares, radius = np.empty(centre.shape[1]), float(algorithm.projection_radius or np.inf)
-    n, steps = len(classes if rows is None else rows), int(algorithm.schedule.steps)
+    n, steps = len(labels if rows is None else rows), int(algorithm.schedule.steps)
     for stretch in stretches(algorithm, n, rng, [steps], max(1, _STRETCH_CELLS // centre.size)):
         batches = stretch.batches if rows is None else rows[stretch.batches]
-        take_softmax_steps(float(ridge), radius, features, classes, batches, stretch.sizes, state, shares)
+        take_softmax_steps(float(ridge), radius, features, labels, batches, stretch.sizes, state, shares)
         if not np.abs(state[0]).max() <= DIVERGED_NORM:
             detail = f"the weights passed {DIVERGED_NORM:g} by step {stretch.stop}"
             raise Diverged(detail, "/algorithm/step_size")

@@ -6,10 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from service.core.table import Column
+from service.core.table_checks import looks_like_identifier
 
 Rows = NDArray[np.int64]
 
 _NUMERIC_SHARE = 0.9
+_PROBE = 20
+_GAPS = 1.5  # the range of row numbers, over the number of rows that are left
+_EXPECTED_REPEATS = 4
 
 
 def spell(value: str | float | bool) -> str:
@@ -28,6 +32,18 @@ def looks_numeric(column: Column, rows: Rows) -> bool:
     if column.declared:
         return column.type == "number"
     return bool(np.isfinite(column.numbers[rows]).sum() >= _NUMERIC_SHARE * present(column, rows).sum())
+
+
+def numbers_the_rows(column: Column, rows: Rows) -> bool:
+    """Whether `rows` show a numeric identifier, which gives away the labels of a sorted table."""
+    if (column.numbers[rows[:_PROBE]] % 1).any():
+        return False
+    values = column.numbers[rows]
+    # Whole numbers that only fill a range this narrow, rather than count through it, would nearly surely repeat.
+    span = min(_GAPS * len(column.numbers), len(rows) ** 2 / (2 * _EXPECTED_REPEATS))
+    if values.max() - span < values.min() and not (values % 1).any() and len(np.unique(values)) == len(rows):
+        return True
+    return looks_like_identifier(Column(column.name, "number", values))
 
 
 def count_values(column: Column, rows: Rows) -> dict[str, int]:

@@ -71,6 +71,12 @@ def test_regression_predictions_are_clipped(client):
     assert 1.015 < answer["error_bound"] < 1.3
 
 
+def test_codes_that_read_as_the_same_number_stay_different_classes(client):
+    body = {"predictions": ["250.0"] * 4, "labels": ["250.00"] * 3 + ["250.0"], "classes": ["250.00"]}
+    answer = post(client, PREDICTIONS, **body)
+    assert (answer["observed_error"], answer["classes"][0]["rows"]) == (0.75, 3)
+
+
 def test_a_lone_surrogate_is_refused(client):
     body = r'{"predictions": ["a"], "labels": ["a"], "classes": ["\ud800"]}'
     assert (
@@ -162,6 +168,17 @@ def test_ridge_regression_is_certified_from_an_uploaded_table(client):
         client, LINEAR, **{**body, "features": None, "labels": None, "data": {"dataset": dataset}}
     )
     assert uploaded["error_bound"] == pytest.approx(listed["error_bound"])
+
+
+@pytest.mark.parametrize(
+    ("loss", "slope"), [({"name": "huber", "knee": 0.5}, 0.5), ({"name": "absolute"}, 1)]
+)
+def test_a_lipschitz_regression_loss_needs_no_label_bound(client, loss, slope):
+    """Far from the labels each row pulls with the loss's largest slope, so the minimiser is slope/ridge."""
+    body = {"weights": [slope / 2], "features": [[1]] * 50, "labels": [1e20] * 50, "feature_norm": 1}
+    answer = post(client, LINEAR, **body, loss={**loss, "ridge": 2}, clip=1)
+    assert answer["terms"]["bias"] == pytest.approx(2 * slope / (50 * 2), rel=1e-4)
+    assert answer["distance_to_minimiser"] < 1e-6
 
 
 @pytest.mark.parametrize(

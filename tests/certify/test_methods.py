@@ -7,6 +7,7 @@ from scipy.special import rel_entr
 from scipy.stats import binom, binomtest, norm
 
 from benchmarks.certify_tables import certify, numeric_table, two_clouds
+from service.bounds.sharp.gaps import relative_risk
 from service.certify.classification import ManyClasses, TwoClasses
 from service.certify.held_out import betting_bound
 from service.certify.job import METHODS
@@ -153,6 +154,19 @@ def test_randomised_errors_match_sampling(task, scores, targets, is_exact):
     excess = task.randomised_errors(scores, targets, np.full(3, 0.7)) - sampled
     assert excess.min() > -0.01
     assert excess.max() < (0.01 if is_exact else 0.2)  # many classes take a union bound
+
+
+@pytest.mark.parametrize("noise", [1e3, 1e9, 1e12])
+def test_noise_that_swamps_the_clip_leaves_nothing_to_certify(noise):
+    options = {"method": "pac-bayes", "metric": "squared", "clip": 1, "weight_noise": noise}
+    assert certify(CLOUDS, {"target": 0}, **options).certificate.error_bound > 0.999
+
+
+def test_the_pilots_guess_tightens_a_stability_bound_on_a_small_error():
+    table = numeric_table(*two_clouds(np.random.default_rng(0), 1000, 2, distance=2.5))
+    found = certify(table, method="stability").certificate
+    loss, beta = found.terms["surrogate_loss"], found.terms["bias"]
+    assert found.error_bound < relative_risk(found.rows.certified, 0.05, beta, loss) - 0.005
 
 
 @pytest.mark.parametrize("iterate", ["last", "averaged"])

@@ -129,6 +129,22 @@ def test_rows_that_do_not_fit_the_model_are_refused(server):
         assert (answer.status_code, answer.json()["errors"][0]["pointer"]) == (422, pointer)
 
 
+def test_json_booleans_match_the_files_spelling(server):
+    job = submit(server, request(server, [{"paid": row["y"] == "yes", "y": row["y"]} for row in customers()]))
+    result_of(server, job)
+    answer = server.post(f"/v1/jobs/{job}/predictions", json={"rows": [[True], [False]]}).json()
+    assert answer == {"predictions": ["yes", "no"], "notes": []}
+
+
+def test_dates_are_pointed_out(server):
+    rows = [
+        {"day": f"2020-{1 + at // 28:02}-{1 + at % 28:02}", **row} for at, row in enumerate(customers(200))
+    ]
+    found = notes(run_job(server, request(server, rows)))
+    assert "'day'" in found["dates"]
+    assert "identifier" not in found
+
+
 def test_only_a_certify_job_has_a_model(server):
     job = submit(server, {"kind": "index-counts", "case": "smooth", "n": [10], "repeats": 2})
     result_of(server, job)

@@ -9,7 +9,7 @@ from scipy.stats import binom
 from benchmarks import certify_validity as validity
 from benchmarks.certify_tables import certify, numeric_table, shuffled, two_clouds
 from service.bounds.sharp.gaps import best_gap
-from service.certify import job
+from service.certify import job, stability
 from service.core.table import Column, Table
 
 REPEATS, DELTA = 20, 0.1
@@ -129,6 +129,36 @@ def test_rows_are_shuffled_and_not_chosen_by_label():
     features, labels = two_clouds(np.random.default_rng(0), 400, 2, distance=3)
     order = np.argsort(labels)
     assert certify(numeric_table(features[order], labels[order])).certificate.error_bound < 0.05
+
+
+@pytest.mark.parametrize("rows", [60, 400])
+def test_the_row_numbers_of_a_sorted_table_are_left_out_unless_the_request_keeps_them(rows):
+    """The labels are noise, so any model errs half the time on new rows."""
+    rng = np.random.default_rng(0)
+    features = np.column_stack([np.arange(rows), rng.integers(rows, size=rows)])
+    table = numeric_table(features, np.arange(rows) < rows / 2)
+    outcome = certify(table)
+    assert [entry.column for entry in outcome.model.encoding.inputs] == ["x1"]
+    assert outcome.certificate.error_bound > 0.5
+    kept = certify(table, {"types": {"x0": "number"}})
+    assert any("The model uses 'x0'" in note.detail for note in kept.notes)
+
+
+@pytest.mark.parametrize("sampling", ["with_replacement", "mini_batch", "reshuffled"])
+def test_each_class_pays_for_the_rows_that_sgd_drew_from_it(sampling, monkeypatch):
+    """The bound's distances and the training must come from the same draws."""
+    features, labels = two_clouds(np.random.default_rng(0), 40, 2)
+    run = {"name": "sgd", "steps": 5, "batch_size": 2, "step_size": 0.01, "sampling": sampling}
+    options = {"method": "stability", "pilot_fraction": 0.5, "algorithm": run}
+    runs, honest = [], stability._descend
+    monkeypatch.setattr(stability, "_descend", lambda *inputs: runs.append(honest(*inputs)) or runs[-1])
+    for row in [[], *shuffled(40)[20:]]:
+        changed = labels.copy()
+        changed[row] ^= 1
+        certify(numeric_table(features, changed), **options)
+    moves = np.array([np.linalg.norm(other.weights - runs[0].weights) for other in runs[1:]])
+    assert moves.any()
+    assert (moves <= runs[0].distances).all()
 
 
 @pytest.mark.parametrize(
