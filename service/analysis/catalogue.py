@@ -15,13 +15,14 @@ from service.core.schedules import PowerSchedule
 
 _WORKS = (DERIVED, PAPER, SLIDES)
 
-BOUNDS: dict[str, type[Bound]] = {
-    bound.id: bound
-    for bound in sorted(
-        (bound for bound in declared_in(bounds, Bound) if "id" in vars(bound)),
-        key=lambda bound: (*_WORKS, bound.source.work).index(bound.source.work),
-    )
-}
+
+def _place(bound: type[Bound]) -> tuple[int, int]:
+    """By source, with the baselines last, and then by quantity."""
+    return (*_WORKS, bound.source.work).index(bound.source.work), list(Claim).index(bound.claim)
+
+
+_DECLARED = (bound for bound in declared_in(bounds, Bound) if "id" in vars(bound))
+BOUNDS: dict[str, type[Bound]] = {bound.id: bound for bound in sorted(_DECLARED, key=_place)}
 
 
 class Input(Model):
