@@ -117,6 +117,7 @@ class Certify(Job[CertifyOutcome], CertifyOptions):
         rows = rows[pilot.task.labels.usable(table.target, rows)]
         if not len(rows):
             raise PreconditionFailed("no row after the pilot has a usable label", "/data/target")
+        self._draws(len(rows))  # a batch that fits the table may not fit the rows after the pilot
         seed = int(self.generator(_DRAWS).integers(LARGEST_INTEGER))
         return Study(self, pilot, table.inputs, rows, pilot.task.targets(table.target, rows), delta, seed)
 

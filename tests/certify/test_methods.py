@@ -205,6 +205,20 @@ def test_softmax_sgd_matches_a_plain_loop(iterate):
             "exceeds",
         ),
         (
+            {
+                "method": "untouched",
+                "algorithm": {
+                    "name": "sgd",
+                    "steps": 1,
+                    "step_size": 1,
+                    "sampling": "cyclic",
+                    "batch_size": 1999,
+                },
+            },
+            "/algorithm/batch_size",
+            "exceeds",
+        ),
+        (
             {"method": "untouched", "algorithm": {"name": "sgd", "steps": 1e5, "step_size": 1}},
             "/algorithm/steps",
             "untouched",
