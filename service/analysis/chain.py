@@ -20,13 +20,14 @@ from service.core.limits import QUICK_STEPS
 from service.core.model import Real
 
 _MISSING = {
-    "beta_": "no result gives this set-up's stability",
-    "gradient_beta_": "no result gives this set-up's stability in gradients",
-    "on_average_": "no result gives this set-up's on-average model stability",
+    "beta_": "the set-up has no known stability",
+    "gradient_beta_": "the set-up has no known stability in gradients",
+    "on_average_": "the set-up has no known on-average model stability",
     "global_lipschitz": "it needs a Lipschitz constant on the whole space",
     "comparator_distance": "it needs a comparator",
-    "loss_bound": "no bound on the loss is known",
-    "minimiser_loss_bound": "no bound on the loss is known",
+    "radius": "it needs a bound on the norm of the weights",
+    "strong_convexity": "it needs a ridge penalty on all the weights",
+    **dict.fromkeys(("loss_bound", "minimiser_loss_bound", "training_risk"), "the loss has no known bound"),
 }
 
 

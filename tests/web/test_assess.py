@@ -149,3 +149,13 @@ def test_a_broken_link_says_so(visit):
     expect(page.get_by_role("alert")).to_contain_text("This link cannot be shown")
     page.get_by_role("link", name="Start afresh").click()
     expect(page.locator(".figure")).to_have_text("≤ 0.06874")
+
+
+def test_scikit_learns_default_intercept_withdraws_the_guarantee(visit):
+    page = visit("assess")
+    press(page, "scikit-learn")
+    settle(page)
+    expect(page.locator(".figure")).to_contain_text("≤ 0.")
+    page.get_by_label("Fits an intercept").check()
+    expect(page.get_by_text("The intercept is not penalised, which voids")).to_be_visible()
+    expect(page.locator(".figure")).to_have_count(0)

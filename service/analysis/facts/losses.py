@@ -69,9 +69,9 @@ def state_loss(facts: Facts, setup: Setup, ridge: Real, radius: Real) -> None:
     facts.judge(
         Assume.LIPSCHITZ,
         known.keys() & {"lipschitz", "minimiser_lipschitz"},
-        "no Lipschitz constant is known",
+        "the loss has no known Lipschitz constant",
     )
-    facts.judge(Assume.HOLDER, "smoothness" in known, "neither smoothness nor lipschitz is known")
+    facts.judge(Assume.HOLDER, "smoothness" in known, "it needs smoothness or lipschitz")
     facts.judge(Assume.SMOOTH, known.get("holder_exponent") == 1, "the loss is not known to be smooth")
     if "strong_convexity" in known:
         facts.state(initial_distance=known.get("global_lipschitz", _INFINITE) / ridge)

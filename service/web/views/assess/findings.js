@@ -11,6 +11,7 @@ const QUANTITIES = {
   expected_gradient_gap: "Gap in gradients, on average",
   excess_risk: "Excess risk",
   expected_excess_risk: "Excess risk, on average",
+  unpenalised_excess_risk: "Unpenalised excess risk",
   expected_unpenalised_excess_risk: "Unpenalised excess risk, on average",
 };
 

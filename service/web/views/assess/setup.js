@@ -33,7 +33,13 @@ export const EXAMPLES = [
     {
       n: 50000,
       delta: 0.05,
-      loss: { name: "logistic", feature_norm: 1, estimator: "LogisticRegression", C: 0.01 },
+      loss: {
+        name: "logistic",
+        feature_norm: 1,
+        estimator: "LogisticRegression",
+        C: 0.01,
+        fit_intercept: false,
+      },
       algorithm: { name: "erm" },
     },
     "scikit-learn logistic regression",
@@ -70,7 +76,11 @@ export const setupGroups = ({ loss, algorithm }) => {
         ["sgd", "gd"].includes(name) && ITERATE,
         iterates && { path: "algorithm.projection_radius", label: "Projection radius", placeholder: "none" },
         iterates && { path: "algorithm.momentum", label: "Momentum", preset: 0 },
-        name === "erm" && { path: "algorithm.gradient_norm", label: "Final gradient norm", preset: 0 },
+        name === "erm" && {
+          path: "algorithm.gradient_norm",
+          label: "Final gradient norm",
+          placeholder: "exact",
+        },
         !named && { ...RIDGE, path: "loss.strong_convexity" },
         !named && { path: "loss.holder_exponent", label: "Hölder exponent", placeholder: "1" },
         {
@@ -144,7 +154,13 @@ const namedLossFields = (loss) => [
     options: [[undefined, "None"], ...optionsOf(ESTIMATORS)],
     write: (setup, estimator) => withValues(withoutPenalty(setup), { "loss.estimator": estimator }),
   },
-  { path: "loss.unpenalised_intercept", label: "Has an unpenalised intercept", types: FLAG, wide: true },
+  {
+    path: "loss.fit_intercept",
+    label: "Fits an intercept",
+    types: FLAG,
+    wide: true,
+    preset: Boolean(loss.estimator),
+  },
 ];
 
 export const withoutPenalty = (setup) =>
