@@ -3,7 +3,6 @@
 import threading
 from typing import TYPE_CHECKING
 
-from service.datasets.store import DatasetStore
 from service.jobs.backend import Backend
 from service.jobs.upkeep import Upkeep
 from service.keys import stored_key
@@ -19,10 +18,9 @@ _DAY_SECONDS = 86_400
 
 def create_backend(settings: Settings) -> Backend:
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    datasets = DatasetStore(settings.data_dir / "datasets", settings.limits)
-    if settings.database_url:
-        return Backend(settings.database_url.get_secret_value(), datasets)
-    return Backend(settings.data_dir / "jobs.sqlite", datasets)
+    url = settings.database_url
+    database = url.get_secret_value() if url else settings.data_dir / "jobs.sqlite"
+    return Backend(database, settings.data_dir / "datasets", settings.limits)
 
 
 def create_app(settings: Settings | None = None) -> "FastAPI":

@@ -6,6 +6,7 @@ from pathlib import Path
 import sqlalchemy as sa
 import structlog
 
+from service.core.limits import Limits
 from service.datasets.store import DatasetStore
 from service.jobs.chunk_queue import ChunkQueue
 from service.jobs.database import Database
@@ -15,11 +16,31 @@ from service.jobs.tables import documents, is_active, jobs, outputs, totals
 log = structlog.get_logger()
 
 
+def job_bytes(connection: sa.Connection) -> int:
+    return int(connection.scalar(sa.select(sa.func.sum(jobs.c.stored_bytes))) or 0)
+
+
+class DatasetsBesideJobs(DatasetStore):
+    """Datasets and jobs share one limit on stored bytes."""
+
+    def __init__(self, root: Path, limits: Limits, database: Database) -> None:
+        super().__init__(root, limits)
+        self._database = database
+
+    def dataset_bytes(self) -> int:
+        return super().stored_bytes()
+
+    def stored_bytes(self) -> int:
+        with self._database.transaction() as connection:
+            of_jobs = job_bytes(connection)
+        return of_jobs + self.dataset_bytes()
+
+
 class Backend:
-    def __init__(self, database: Path | str, datasets: DatasetStore) -> None:
+    def __init__(self, database: Path | str, datasets_dir: Path, limits: Limits) -> None:
         self.database = Database(database)
         self.queue = ChunkQueue(self.database)
-        self.datasets = datasets
+        self.datasets = DatasetsBesideJobs(datasets_dir, limits, self.database)
 
     def end(
         self,

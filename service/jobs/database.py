@@ -16,6 +16,7 @@ from dbos import DBOS
 from sqlalchemy.dialects import postgresql, sqlite
 
 from service.core.errors import StorageFull, Unavailable
+from service.jobs.reserve import Reserve
 
 _MIGRATION_LOCK = 0x5AB1E  # any number that DBOS does not use
 _POSTGRES_DISK_FULL = "53100"
@@ -26,6 +27,8 @@ _POSTGRES_OPTIONS = {
     # A machine that vanishes in mid-transaction must not keep its locks.
     "options": "-c idle_in_transaction_session_timeout=60s",
 }
+# PostgreSQL's "internal" errors include a server that has turned read-only, and a session that timed out.
+_FAILURES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError)
 
 log = structlog.get_logger()
 
@@ -40,6 +43,7 @@ class Database:
     def __init__(self, place: Path | str) -> None:
         """`place` is an SQLite file or a PostgreSQL URL."""
         self._is_sqlite = isinstance(place, Path)
+        self.reserve = Reserve(place.with_suffix(".reserve")) if isinstance(place, Path) else None
         self.engine = sa.create_engine(
             _url(place),
             connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}
@@ -76,7 +80,7 @@ class Database:
             if not self._migrated:
                 self._migrate()
             yield
-        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
+        except _FAILURES as error:
             cause = getattr(error, "orig", error)
             log.warning("database failed", cause=str(cause).partition("\n")[0])
             if _is_disk_full(cause):
@@ -131,7 +135,10 @@ def _url(place: Path | str) -> sa.URL:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+    # Some builds overwrite all that is deleted, which takes as much free disk as the result had.
+    connection.executescript(
+        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=FAST"
+    )
 
 
 def _is_disk_full(cause: object) -> bool:

@@ -11,7 +11,7 @@ from service.core.errors import Conflict, InvalidInput, LimitExceeded, NotFound,
 from service.core.job import Cost, Outcome
 from service.core.limits import Limits
 from service.core.version import VERSION
-from service.jobs.backend import Backend
+from service.jobs.backend import Backend, job_bytes
 from service.jobs.chunk_queue import lane_for
 from service.jobs.kinds import JobRequest, kind_of, parse_outcome, request_document
 from service.jobs.status import JobPage, JobState, JobStatus, status_of
@@ -43,11 +43,12 @@ class JobStore:
             if earlier := self._replay(connection, owner, idempotency_key, request):
                 return earlier
         job_id = secrets.token_hex(12)
+        identity = {"id": job_id, "owner": owner, "idempotency_key": idempotency_key}
         try:
             for dataset_id in job.datasets:
                 self.backend.datasets.pin(owner, dataset_id, job_id)
             cost = self._checked_cost(owner, job)
-            dataset_bytes = self.backend.datasets.stored_bytes()
+            stored_bytes = self.backend.datasets.dataset_bytes() + len(request)
         except BaseException:
             self.backend.datasets.release(job_id)
             raise
@@ -55,23 +56,18 @@ class JobStore:
             with self._database.transaction() as connection:
                 counted = submissions.update().values(total=submissions.c.total + 1)
                 number = connection.execute(counted.returning(submissions.c.total)).scalar_one()
-                if earlier := self._replay(connection, owner, idempotency_key, request):
-                    self.backend.datasets.release(job_id)
-                    return earlier
-                self._check_room(connection, owner, dataset_bytes + len(request))
-                identity = {
-                    "id": job_id,
-                    "number": number,
-                    "owner": owner,
-                    "idempotency_key": idempotency_key,
-                }
-                self._insert(connection, identity, job, request, cost)
-                status = status_of(self._row(connection, owner, job_id))
+                if (status := self._replay(connection, owner, idempotency_key, request)) is None:
+                    self._check_room(connection, owner, stored_bytes)
+                    self._insert(connection, identity | {"number": number}, job, request, cost)
+                    status = status_of(self._row(connection, owner, job_id))
         # After a database error the job may exist all the same, so its pins are left to the sweep.
         except (InvalidInput, QueueFull, StorageFull):
             self.backend.datasets.release(job_id)
             raise
-        log.info("job accepted", job=job_id, kind=status.kind, chunks=cost.chunks)
+        if status.id == job_id:
+            log.info("job accepted", job=job_id, kind=status.kind, chunks=cost.chunks)
+        else:
+            self.backend.datasets.release(job_id)
         return status
 
     def status(self, owner: str, job_id: str) -> JobStatus:
@@ -117,6 +113,15 @@ class JobStore:
         return status
 
     def delete(self, owner: str, job_id: str) -> None:
+        try:
+            self._delete(owner, job_id)
+        except StorageFull:
+            if self._database.reserve is None:
+                raise
+            self._database.reserve.give_up()
+            self._delete(owner, job_id)
+
+    def _delete(self, owner: str, job_id: str) -> None:
         if not self.status(owner, job_id).is_finished:
             self.backend.end(job_id, "canceled")
         with self._database.transaction() as connection:
@@ -171,8 +176,7 @@ class JobStore:
             raise QueueFull(
                 f"{active} of your jobs are unfinished, and the limit is {self._limits.queued_jobs}."
             )
-        job_bytes = connection.scalar(sa.select(sa.func.sum(jobs.c.stored_bytes))) or 0
-        if job_bytes + other_bytes > self._limits.stored_bytes:
+        if job_bytes(connection) + other_bytes > self._limits.stored_bytes:
             raise StorageFull(
                 f"The store is at its limit of {self._limits.stored_bytes} bytes. Delete jobs or datasets."
             )

@@ -52,6 +52,8 @@ class Upkeep:
                 DBOS.recover_workflows(dead)
 
     def sweep(self) -> None:
+        if self._database.reserve:
+            self._database.reserve.keep()
         self._backend.queue.forget_ended(_GRACE)
         self._release_stale_pins()
         with self._database.transaction() as connection:
