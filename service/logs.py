@@ -28,6 +28,7 @@ def configure(level: str) -> None:
     logging.getLogger("service").setLevel(_number(level))
     logging.getLogger("dbos").addHandler(logging.NullHandler())  # or DBOS adds a plain-text handler
     logging.getLogger("dbos").propagate = True
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes bytes of a broken upload
     logging.captureWarnings(True)
 
 

@@ -63,9 +63,12 @@ def test_several_api_processes_share_their_counts_and_log_json_without_secrets()
                 ids.extend(http.get(f"{live.url}/v1/jobs?k={key}").headers["X-Request-ID"] for _ in range(5))
             return len({request_id.partition("-")[0] for request_id in ids}) == 2
 
+        form = {"Authorization": f"Bearer {key}", "Content-Type": "multipart/form-data; boundary=q"}
+        assert live.client.post("/v1/datasets", content=b"--private", headers=form).status_code == 422
         wait_until(both_have_answered)
         wait_until(lambda: metric(live.client, "requests_total", route="/v1/jobs") == len(ids), seconds=20)
         wait_until(lambda: live.log.count('"/v1/jobs"') == len(ids), seconds=20)
         events = [json.loads(line) for line in live.log.splitlines()]
         assert {event["request_id"] for event in events if event.get("route") == "/v1/jobs"} == set(ids)
         assert key not in live.log
+        assert {event["level"] for event in events} == {"info"}
