@@ -177,7 +177,7 @@ class DatasetStore:
         if self.stored_bytes() + size > self._limits.stored_bytes:
             raise StorageFull(
                 f"this dataset's {size:,} bytes would take the store past its limit of "
-                f"{self._limits.stored_bytes:,}; delete some datasets"
+                f"{self._limits.stored_bytes:,}; delete some datasets or jobs"
             )
 
     def _sweep(self) -> None:
