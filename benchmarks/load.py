@@ -19,7 +19,7 @@ from tests.support.live import ROOT, free_port, wait_until
 
 _LENGTH = re.compile(rb"content-length: (\d+)")
 
-plain = FastAPI()
+plain = FastAPI(telemetry={"tracing": False, "metrics": False, "logs": False})  # as in the service
 
 
 class Gap(BaseModel):

@@ -31,7 +31,7 @@ class ClassBound(Model):
     label: str
     rows: int
     """The class's certified rows."""
-    observed_error: float | None
+    observed_error: float | None = None
     error_bound: float
 
 
