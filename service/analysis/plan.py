@@ -1,5 +1,6 @@
 """The step size and number of steps, or the ridge weight, with the least guaranteed excess risk."""
 
+import math
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -145,40 +146,39 @@ class Planner:
             size = np.minimum(size, 0.5 / known.get("smoothness", 0.5))
         return {_STEPS: steps, _STEP_SIZE: size if self.step_size is None else self.step_size + 0.0 * n}
 
-    def optimum(self, n: Floats, budget: Floats | None = None) -> tuple[dict[str, Floats], Floats]:
+    def most_steps(self, n: Floats) -> Floats:
+        usual = np.minimum(_BUDGET_IN_RECIPES * self.recipe(n)[_STEPS], LARGEST_INTEGER)
+        return np.asarray((self.request.max_steps or usual) + 0.0 * n)
+
+    def optimum(self, n: Floats, budget: Real = np.inf) -> tuple[dict[str, Floats], Floats]:
         """The best open numbers for each n, and the value there. They are never worse than the recipe's."""
         recipe = self.recipe(n)
         if self.is_erm:
             ridge, value = valley(
-                lambda ridge: self.surface.at({"n": n[..., None], self.ridge: ridge}), self._any(n), 25, 8
+                lambda ridge: self.surface.at({"n": n[..., None], self.ridge: ridge}), self._any(n), 33, 7
             )
             found = {self.ridge: ridge}
         else:
-            most = self.request.max_steps or np.minimum(_BUDGET_IN_RECIPES * recipe[_STEPS], LARGEST_INTEGER)
-            most = (most if budget is None else budget) + 0.0 * n
             steps = recipe[_STEPS]
             if self.steps is None:
+                domain = Domain(1.0 + 0 * n, np.minimum(self.most_steps(n), budget), whole=True)
                 steps, _ = valley(
-                    lambda steps: self._best_step(n[..., None], steps)[1],
-                    Domain(1.0 + 0 * n, most, True),
-                    17,
-                    4,
+                    lambda steps: self._best_step(n[..., None], steps, rounds=5)[1], domain, 17, 4
                 )
-            size, value = self._best_step(n, steps)
+            size, value = self._best_step(n, steps, rounds=7)
             found = {_STEPS: steps, _STEP_SIZE: size}
-        if budget is None:
-            by_recipe = self.surface.at({"n": n, **recipe})
-            wins = ~(value <= by_recipe) & ~np.isnan(by_recipe)
-            found = {name: np.where(wins, recipe[name], found[name]) for name in found}
-            value = np.where(wins, by_recipe, value)
-        return found, value
+        by_recipe = self.surface.at({"n": n, **recipe})
+        wins = ~(value <= by_recipe) & ~np.isnan(by_recipe) & (recipe.get(_STEPS, 0) <= budget)
+        return {name: np.where(wins, recipe[name], found[name]) for name in found}, np.where(
+            wins, by_recipe, value
+        )
 
-    def _best_step(self, n: Floats, steps: Floats) -> tuple[Floats, Floats]:
+    def _best_step(self, n: Floats, steps: Floats, rounds: int) -> tuple[Floats, Floats]:
         def risk(size: Floats) -> Floats:
             return self.surface.at({"n": n[..., None], _STEPS: steps[..., None], _STEP_SIZE: size})
 
         if self.step_size is None:
-            return valley(risk, self._any(steps), 21, 8)
+            return valley(risk, self._any(steps), 25, rounds)
         size = np.full(steps.shape, self.step_size)
         return size, risk(size[..., None])[..., 0]
 
@@ -228,25 +228,26 @@ def plan(request: PlanRequest) -> Plan:
     with np.errstate(all="ignore"):
         planner = Planner(request)
         n = _least_n(planner, request.target) if request.target is not None else float(request.n or 0)
-        found, value = planner.optimum(np.array([n]))
-        if np.isnan(value[0]):
-            raise planner.refusal(n)
-        best = planner.tuning(n, {name: numbers[0] for name, numbers in found.items()})
-        by_budget = []
+        budgets = np.array([np.inf])
         if not planner.is_erm and planner.steps is None:
-            budgets = 10.0 ** np.arange(np.ceil(np.log10(best.steps or 1)), dtype=np.float64)
-            if len(budgets):
-                within, _ = planner.optimum(np.full(len(budgets), n), budgets)
-                by_budget = [
-                    planner.tuning(n, dict(zip(within, row, strict=True)))
-                    for row in zip(*within.values(), strict=True)
-                ]
-        recipe = planner.tuning(n, planner.recipe(np.float64(n)))
+            budgets = np.append(
+                budgets, 10.0 ** np.arange(math.ceil(math.log10(planner.most_steps(np.array(n)))))
+            )
+        found, values = planner.optimum(np.full(len(budgets), n), budgets)
+        if np.isnan(values[0]):
+            raise planner.refusal(n)
+        rows = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
+        best, recipe = planner.tuning(n, rows[0]), planner.tuning(n, planner.recipe(np.float64(n)))
+        within = [
+            planner.tuning(n, row)
+            for row, budget in zip(rows, budgets, strict=True)
+            if budget < (best.steps or 0)
+        ]
     return Plan(
         n=int(n),
         best=best,
         recipe=recipe,
-        by_budget=[row.model_copy(update={"bound": None}) for row in by_budget],
+        by_budget=[row.model_copy(update={"bound": None}) for row in within],
     )
 
 
