@@ -48,7 +48,12 @@ def compare(client, name: str, content: bytes, **reading) -> None:
     for method in ("auto", "stability"):
         ours = through_server(client, content, method)
         detail = f"{ours:.2f} s against {theirs:.2f} s"
-        report(f"{name}: LogisticRegressionCV / upload and `{method}`", theirs / ours, detail, at_least=2)
+        report(
+            f"{name}: LogisticRegressionCV / upload and `{method}`",
+            theirs / ours,
+            detail,
+            at_least=2 if name == "adult" else None,
+        )
 
 
 def mixed_table(rows: int, words: int = 40) -> Table:

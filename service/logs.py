@@ -28,8 +28,14 @@ def configure(level: str) -> None:
     logging.getLogger("service").setLevel(_number(level))
     logging.getLogger("dbos").addHandler(logging.NullHandler())  # or DBOS adds a plain-text handler
     logging.getLogger("dbos").propagate = True
+    logging.getLogger("dbos").addFilter(_is_no_cancellation)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes bytes of a broken upload
     logging.captureWarnings(True)
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """DBOS logs a canceled job's workflow as an error."""
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "DBOSAwaitedWorkflowCancelledError")
 
 
 def _number(level: str) -> int:
