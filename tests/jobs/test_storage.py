@@ -1,5 +1,6 @@
 """A store that is full, or that takes no writes."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -42,7 +43,7 @@ def test_jobs_can_be_deleted_on_a_full_disk(tmp_path):
     """Runs the function below on a small file system that only its process sees."""
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     mount = 'mount -t tmpfs -o size=40m tmpfs "$0"'
-    if subprocess.run([*private, mount, tmp_path], check=False).returncode:
+    if not shutil.which("unshare") or subprocess.run([*private, mount, tmp_path], check=False).returncode:
         pytest.skip("this user may not mount a file system")
     code = "from tests.jobs.test_storage import delete_on_a_full_disk as run; run()"
     subprocess.run(
