@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from service.core.limits import LIST_LENGTH
-from service.core.model import LARGEST, LARGEST_INTEGER, Count, Flag, Natural, Number
+from service.core.model import LARGEST, LARGEST_INTEGER, Count, Flag, Natural, Number, Real
 from service.core.model import Amount as Amount
 from service.core.model import Scale as Scale
 
@@ -107,3 +107,8 @@ Observed = Annotated[
     Flag,
     about("Whether any input was read off a trained model or its sample. The answer is then an estimate."),
 ]
+
+
+def penalty_curvature(penalty_smoothness: Real | None, strong_convexity: Real | None) -> Real:
+    """`penalty_smoothness` with its default. It is None if there is no penalty."""
+    return strong_convexity if penalty_smoothness is None else penalty_smoothness

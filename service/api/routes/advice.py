@@ -12,7 +12,7 @@ from service.api.shortcuts import add_shortcut
 
 router = APIRouter(prefix="/v1", tags=["advice"])
 
-_QUICK_STEPS = 50_000  # more than these would hold up the event loop
+_INLINE_STEPS = 50_000  # more than these would hold up the event loop
 
 
 def _assessment(assessor: Assessor) -> bytes:
@@ -21,7 +21,7 @@ def _assessment(assessor: Assessor) -> bytes:
 
 async def _assess(setup: Setup) -> bytes:
     steps = getattr(setup.algorithm, "steps", 0)
-    if steps is None or steps > _QUICK_STEPS or isinstance(getattr(setup.algorithm, "beta", None), list):
+    if steps is None or steps > _INLINE_STEPS or isinstance(getattr(setup.algorithm, "beta", None), list):
         return await run_in_threadpool(lambda: _assessment(Assessor(setup)))
     assessor = Assessor(setup)
     return (

@@ -1,14 +1,15 @@
 """The catalogue, and a typed route for each of its results."""
 
 from functools import cache
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Body, Path, Query, Request, Response
+from fastapi import APIRouter, Body, Path, Response
 from starlette.concurrency import run_in_threadpool
 
 from service.analysis import catalogue
 from service.analysis.solve import Solution, SolveRequest, solve
 from service.analysis.sweep import Sweep, SweepRequest, sweep
+from service.api.formats import ALSO_CSV, ChosenFormat
 from service.api.shortcuts import add_shortcut
 from service.bounds.answer import Answer, evaluate
 from service.bounds.declaration import Bound
@@ -16,7 +17,7 @@ from service.core.model import Model
 
 router = APIRouter(prefix="/v1/bounds", tags=["bounds"])
 
-_QUICK_STEPS = 20_000  # more than these would hold up the event loop
+_INLINE_STEPS = 20_000  # more than these would hold up the event loop
 _INPUTS = {"n": 10000, "delta": 0.05, "loss_bound": 1, "beta_mean": 0.002}
 SWEEP_EXAMPLE = {
     "inputs": _INPUTS,
@@ -49,23 +50,15 @@ async def get_bound(bound_id: BoundId) -> catalogue.Entry:
     return catalogue.entry(bound_id)
 
 
-@router.post(
-    "/{id}/sweep",
-    response_model=Sweep,
-    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
-)
+@router.post("/{id}/sweep", response_model=Sweep, responses=ALSO_CSV)
 def sweep_bound(
     bound_id: BoundId,
     body: SweepBody,
-    request: Request,
-    form: Annotated[
-        Literal["json", "csv"] | None,
-        Query(alias="format", description="The default follows the Accept header.", examples=["json"]),
-    ] = None,
+    form: ChosenFormat,
 ) -> Response:
     """Evaluates a bound over a grid of its numeric inputs, as JSON or CSV."""
     swept = sweep(catalogue.find(bound_id), body)
-    if form == "csv" or (form is None and request.headers.get("accept", "").startswith("text/csv")):
+    if form == "csv":
         return Response(swept.csv(), media_type="text/csv")
     return Response(swept.json(), media_type="application/json")
 
@@ -84,7 +77,7 @@ def _answer(bound: Bound) -> bytes:
 
 
 async def _evaluate(bound: Bound) -> bytes:
-    return _answer(bound) if bound.work() <= _QUICK_STEPS else await run_in_threadpool(_answer, bound)
+    return _answer(bound) if bound.work() <= _INLINE_STEPS else await run_in_threadpool(_answer, bound)
 
 
 def _add_route(bound: type[Bound]) -> None:

@@ -1,7 +1,6 @@
 """Submitting jobs, following them, and fetching their results."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -9,12 +8,13 @@ from fastapi import APIRouter, Body, Depends, Header, Path, Query, Request, Resp
 from fastapi.sse import EventSourceResponse
 
 from service.api.access import Owner
+from service.api.formats import ALSO_CSV, ChosenFormat
 from service.api.job_store import Jobs
 from service.core.errors import NotFound, Unavailable
 from service.core.job import Outcome
 from service.jobs.kinds import KINDS, JobRequest, JobResult
 from service.jobs.status import JobPage, JobState, JobStatus
-from service.jobs.store import JobStore, ResultFormat
+from service.jobs.store import JobStore
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -100,23 +100,14 @@ async def follow_job(
             yield (status := latest)
 
 
-@router.get(
-    "/{id}/result",
-    response_model=JobResult,
-    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
-)
+@router.get("/{id}/result", response_model=JobResult, responses=ALSO_CSV)
 async def get_job_result(
     job_id: JobId,
     owner: Owner,
     jobs: Jobs,
-    request: Request,
-    form: Annotated[
-        ResultFormat | None,
-        Query(alias="format", description="The default follows the Accept header.", examples=["json"]),
-    ] = None,
+    form: ChosenFormat,
 ) -> Response:
     """Gives what the job found, or its main table as CSV. It is 409 until the job has succeeded."""
-    form = form or _preferred_format(request.headers.get("accept", ""))
     body = await jobs.ask(JobStore.result, owner, job_id, form)
     if form == "json":
         return Response(body, headers={"Vary": "Accept"}, media_type="application/json")
@@ -134,11 +125,3 @@ async def cancel_job(job_id: JobId, owner: Owner, jobs: Jobs) -> JobStatus:
 async def delete_job(job_id: JobId, owner: Owner, jobs: Jobs) -> None:
     """Deletes a job and its result, and stops it first if need be."""
     await jobs.ask(JobStore.delete, owner, job_id)
-
-
-def _preferred_format(accept: str) -> ResultFormat:
-    weights = {}
-    for entry in accept.lower().replace(" ", "").split(","):
-        weight = re.search(r";q=([01](\.\d*)?)", entry)
-        weights[entry.partition(";")[0]] = float(weight[1]) if weight else 1.0
-    return "csv" if weights.get("text/csv", 0) > weights.get("application/json", 0) else "json"

@@ -27,7 +27,7 @@ class Composite(Bound):
 
     @property
     def penalty(self) -> Real:
-        return self.strong_convexity if self.penalty_smoothness is None else self.penalty_smoothness
+        return p.penalty_curvature(self.penalty_smoothness, self.strong_convexity)
 
     @property
     def share(self) -> Real:

@@ -107,7 +107,7 @@ class StronglyConvexSgd(PaperSgd):
     @memo
     def weights(self) -> Weights:
         self.require_single_constant(constant=False)
-        penalty = self.strong_convexity if self.penalty_smoothness is None else self.penalty_smoothness
+        penalty = p.penalty_curvature(self.penalty_smoothness, self.strong_convexity)
         require_at_most("strong_convexity", self.strong_convexity, "penalty_smoothness", penalty)
         limit = 1 / (self.smoothness + penalty)
         require_at_most("step_size", self.schedule.largest, "1/(smoothness + penalty_smoothness)", limit)

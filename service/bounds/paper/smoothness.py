@@ -62,7 +62,7 @@ class StepExpansion(Bound):
             require_at_most("step_size", self.step_size, "2/smoothness", 2 / self.smoothness)
             return {"factor": np.float64(1.0)}
         convexity = 0.0 if self.strong_convexity is None else self.strong_convexity
-        total = self.smoothness + (convexity if self.penalty_smoothness is None else self.penalty_smoothness)
+        total = self.smoothness + p.penalty_curvature(self.penalty_smoothness, convexity)
         require_at_most("strong_convexity", convexity, "the penalised smoothness", total)
         require_at_most("step_size", self.step_size, "2/(smoothness + penalty_smoothness)", 2 / total)
         return {"factor": choose(self.step_size <= 1 / total, np.sqrt(1 - self.step_size * convexity), 1.0)}

@@ -67,7 +67,7 @@ class SmoothRun(LipschitzRun):
     def weights(self) -> Weights:
         """The step weights, once the step size is known to keep steps from expanding."""
         curvature, name = self.smoothness, "smoothness"
-        penalty = self.strong_convexity if self.penalty_smoothness is None else self.penalty_smoothness
+        penalty = p.penalty_curvature(self.penalty_smoothness, self.strong_convexity)
         if penalty is not None:
             curvature, name = curvature + penalty, "(smoothness + penalty_smoothness)"
         if self.contraction is not None:

@@ -18,6 +18,7 @@ from service.core.schedules import Constant
 
 _RUN = {"n": 10000, "steps": 10000, "step_size": 0.01, "comparator_distance": 1}
 _INEQUALITY = 'The printed "=" is "<=", for the averaged iterate. It compares risks: SGD need not find the ridge solution.'
+_STEP_TOO_LARGE = "step_size {size} is not below 1/smoothness = {limit}"
 _EXACT_TERMS = 64
 
 
@@ -82,8 +83,7 @@ class HolderRisk(ConstantSteps, HolderLoss):
         loss, floor = self.loss, self.comparator_risk + self.penalty
         self.require_nonexpansive(self.size)
         bounded = (loss.exponent < 1) | (loss.lipschitz < np.inf) | (self.size * loss.smoothness < 1)
-        message = "step_size {size} is not below 1/smoothness = {limit}"
-        require(bounded, "step_size", message, size=self.size, limit=1 / loss.smoothness)
+        require(bounded, "step_size", _STEP_TOO_LARGE, size=self.size, limit=1 / loss.smoothness)
 
         theta, gain = loss.theta, self.size * loss.self_bounding**2 / 2
         by_tangent = choose(gain * theta < 1, (floor + gain * (1 - theta)) / (1 - gain * theta), np.inf)
@@ -121,8 +121,7 @@ class SmoothRisk(ConstantSteps):
 
     def terms(self) -> Terms:
         step = self.size * self.smoothness
-        message = "step_size {size} is not below 1/smoothness = {limit}"
-        require(step < 1, "step_size", message, size=self.size, limit=1 / self.smoothness)
+        require(step < 1, "step_size", _STEP_TOO_LARGE, size=self.size, limit=1 / self.smoothness)
         optimization = (self.penalty + step * self.comparator_risk) / (1 - step)
         growth = 2 * step * self.spread(self.schedule.steps)
         gap = (self.comparator_risk + optimization) * growth * (2 + growth)
@@ -166,8 +165,7 @@ class LipschitzRisk(ConstantSteps, HolderLoss):
     example = {**_RUN, "steps": 1000000, "step_size": 0.00002, "lipschitz": 1}
 
     def terms(self) -> Terms:
-        lipschitz, steps = self.loss.lipschitz, self.schedule.steps
-        require(lipschitz < np.inf, "lipschitz", "lipschitz is required unless holder_exponent is 0")
+        lipschitz, steps = self.finite_lipschitz(), self.schedule.steps
         self.require_nonexpansive(self.size)
         drift = 2 * self.loss.expansion(self.size) * np.sqrt(steps) / 3
         return {

@@ -41,6 +41,11 @@ class HolderLoss(Bound):
             exponent = np.float64(self.smoothness is not None)
         return holder.Constants.of(exponent, self.smoothness, self.lipschitz)
 
+    def finite_lipschitz(self) -> Real:
+        lipschitz = self.loss.lipschitz
+        require(lipschitz < np.inf, "lipschitz", "lipschitz is required unless holder_exponent is 0")
+        return lipschitz
+
     def require_nonexpansive(self, step_size: Real) -> None:
         limit = choose(self.loss.exponent == 1, 2 / self.loss.smoothness, np.inf)
         require_at_most("step_size", step_size, "2/smoothness", limit)

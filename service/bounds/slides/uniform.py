@@ -11,7 +11,7 @@ from service.bounds.numeric import anywhere, choose, least, memo
 from service.bounds.runs.weights import step_weights
 from service.bounds.slides.setting import CONVEX_LOSS, PLAIN_SGD, HolderLoss, MaybeBounded, Sampled, Stepped
 from service.core.algorithms import Iterate
-from service.core.conditions import require, require_at_most
+from service.core.conditions import require_at_most
 from service.core.model import Real
 from service.core.schedules import Constant
 
@@ -37,8 +37,7 @@ class ConvexUniformStability(UniformStability, HolderLoss, MaybeBounded):
     example = {**_RUN, "lipschitz": 1, "smoothness": 0.25}
 
     def terms(self) -> Terms:
-        lipschitz = self.loss.lipschitz
-        require(lipschitz < np.inf, "lipschitz", "lipschitz is required unless holder_exponent is 0")
+        lipschitz = self.finite_lipschitz()
         self.require_nonexpansive(self.schedule.largest)
         moved = 2 * lipschitz * step_weights(self.schedule, None, self.iterate).total() / self.n
         return {"drift": lipschitz * self._drift(), "replacement": lipschitz * moved}
