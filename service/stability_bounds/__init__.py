@@ -14,10 +14,11 @@ from stability_bounds.core.version import VERSION
 if TYPE_CHECKING:
     from stability_bounds.library.advice import assess, curves, plan
     from stability_bounds.library.catalogue import bound, entry, list_bounds, solve, sweep
+    from stability_bounds.library.certification import certify, predict
     from stability_bounds.library.evaluation import evaluate, plan_evaluation
     from stability_bounds.library.existing import certify_linear_model
-    from stability_bounds.library.jobs import certify, predict, simulate
     from stability_bounds.library.measurement import measure
+    from stability_bounds.library.simulation import simulate
 
 __version__ = VERSION
 __all__ = [
@@ -44,7 +45,8 @@ _MODULES = {
     **dict.fromkeys(("bound", "entry", "list_bounds", "solve", "sweep"), "catalogue"),
     **dict.fromkeys(("assess", "curves", "plan"), "advice"),
     **dict.fromkeys(("evaluate", "plan_evaluation"), "evaluation"),
-    **dict.fromkeys(("certify", "predict", "simulate"), "jobs"),
+    **dict.fromkeys(("certify", "predict"), "certification"),
+    "simulate": "simulation",
     "certify_linear_model": "existing",
     "measure": "measurement",
 }

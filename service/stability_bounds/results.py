@@ -15,13 +15,16 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_SHOWN_ROWS = 30
+_MOST_PRINTED_ROWS = 60
+_LONGEST_REPR_FIELD = 70
+_MOST_REPR_FIELDS = 16
 
 
 class Result(Model):
     """An answer that is the same over HTTP and in Python."""
 
     def sentence(self) -> str:
-        """What `print` shows. The default is the `statement` field."""
+        """The answer in words, without its notes. The default is the `statement` field."""
         return str(self.__dict__.get("statement") or repr(self))
 
     def records(self) -> Sequence[Mapping[str, Cell]]:
@@ -29,18 +32,38 @@ class Result(Model):
         plain = {name: value for name, value in self if isinstance(value, str | int | float)}
         return [{"field": name, "value": value} for name, value in plain.items() if name != "statement"]
 
+    def shown_records(self) -> Sequence[Mapping[str, Cell]]:
+        """The rows that `print` shows under the sentence."""
+        return []
+
+    def cited(self) -> Sequence[str]:
+        """The ids of the catalogue's results that this answer uses."""
+        return []
+
+    def note_lines(self) -> list[str]:
+        """Each of the answer's `notes` once."""
+        details = (getattr(note, "detail", note) for note in self.__dict__.get("notes") or ())
+        return [f"Note: {detail}" for detail in dict.fromkeys(details)]
+
     def __str__(self) -> str:
-        return self.sentence()
+        return "\n".join([self.sentence(), *_text_table(self.shown_records()), *self.note_lines()])
+
+    def __repr__(self) -> str:
+        fields = [(name, value) for name, value in self if value is not None]
+        lines = [f"    {name}={_brief(value)}," for name, value in fields[:_MOST_REPR_FIELDS]]
+        if len(fields) > _MOST_REPR_FIELDS:
+            lines.append(f"    # and {', '.join(name for name, _ in fields[_MOST_REPR_FIELDS:])}")
+        return "\n".join([f"{type(self).__name__}(", *lines, ")"])
 
     def _repr_html_(self) -> str:
         records = self.records()
-        shown = records[:_MOST_SHOWN_ROWS]
-        names = list(dict.fromkeys(name for record in shown for name in record))
+        names, *rows = _cells(records[:_MOST_SHOWN_ROWS])
         head = "".join(f"<th>{escape(name)}</th>" for name in names)
-        rows = ["".join(f"<td>{_text(record.get(name))}</td>" for name in names) for record in shown]
-        table = "".join(f"<tr>{row}</tr>" for row in (head, *rows))
-        rest = f"<p>The first {len(shown)} of {len(records)} rows.</p>" if len(records) > len(shown) else ""
-        return f"<p style='white-space: pre-line'>{escape(self.sentence())}</p><table>{table}</table>{rest}"
+        body = ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows]
+        table = "".join(f"<tr>{row}</tr>" for row in (head, *body))
+        rest = [f"The first {len(rows)} of {len(records)} rows."] if len(records) > len(rows) else []
+        after = "".join(f"<p>{escape(line)}</p>" for line in (*rest, *self.note_lines()))
+        return f"<p style='white-space: pre-line'>{escape(self.sentence())}</p><table>{table}</table>{after}"
 
 
 class PlottedResult(Result):
@@ -76,5 +99,34 @@ class PlottedResult(Result):
         return charts if chart is None else [charts[chart]]
 
 
+def _cells(records: Sequence[Mapping[str, Cell]]) -> list[list[str]]:
+    """The header and the rows as text, without the columns that are empty throughout."""
+    names = dict.fromkeys(name for record in records for name in record)
+    filled = [name for name in names if any(record.get(name) is not None for record in records)]
+    return [filled, *([_text(record.get(name)) for name in filled] for record in records)]
+
+
 def _text(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.6g}" if isinstance(cell, float) else escape(str(cell))
+    return "" if cell is None else f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+
+
+def _text_table(records: Sequence[Mapping[str, Cell]]) -> list[str]:
+    if not records:
+        return []
+    rows = _cells(records[:_MOST_PRINTED_ROWS])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    rest = len(records) - _MOST_PRINTED_ROWS
+    return [*lines, f"... and {rest:,} more rows, which records() gives."] if rest > 0 else lines
+
+
+def _brief(value: Any) -> str:
+    """A field on one line: itself where it fits, and else what it is."""
+    if isinstance(value, list | dict) and len(value) > _LONGEST_REPR_FIELD:
+        return f"<{type(value).__name__} of {len(value):,}>"
+    text = repr(value)
+    if len(text) <= _LONGEST_REPR_FIELD and "\n" not in text:
+        return text
+    if isinstance(value, str):
+        return repr(value[: _LONGEST_REPR_FIELD - 3] + "...")
+    return f"<{type(value).__name__}{f' of {len(value):,}' if isinstance(value, list | dict) else ''}>"

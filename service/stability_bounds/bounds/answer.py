@@ -1,7 +1,6 @@
 """Evaluates a declared result at one point."""
 
 import math
-from decimal import ROUND_CEILING, Context
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,10 @@ from stability_bounds.bounds.declaration import Bound, Terms
 from stability_bounds.bounds.numeric import with_floats
 from stability_bounds.core.errors import PreconditionFailed
 from stability_bounds.core.model import Cell
+from stability_bounds.core.wording import confidence
+from stability_bounds.core.wording import rounded_up as rounded_up
 from stability_bounds.results import Result
 
-_UPWARDS = Context(prec=4, rounding=ROUND_CEILING)
 OVERFLOW = "the bound exceeds the largest floating-point number at these inputs, and so says nothing"
 
 
@@ -89,11 +89,6 @@ def describe(
     return fields
 
 
-def rounded_up(value: float) -> str:
-    """Four digits, so that a sentence never claims more than the number does."""
-    return f"{float(_UPWARDS.create_decimal(f'{value:.14g}')):g}"
-
-
 def _statement(
     bound: Bound, guarantee: Guarantee, value: float | None, chance: tuple[float, str] | None
 ) -> str:
@@ -105,7 +100,7 @@ def _statement(
     limit = rounded_up(value)
     if guarantee is Guarantee.HIGH_PROBABILITY:
         delta, over = chance or (float(bound.__dict__["delta"]), bound.randomness())
-        return f"With probability at least 1 - {delta} over {over}, {subject} is at most {limit}."
+        return f"With probability at least {confidence(delta)} over {over}, {subject} is at most {limit}."
     if guarantee is Guarantee.EXPECTATION:
         return f"In expectation over {bound.randomness()}, {subject} is at most {limit}."
     if guarantee is Guarantee.ESTIMATE:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import ClassVar
 
+from stability_bounds.core.wording import marked_fields
+
 
 class ServiceError(Exception):
     """A failure that the caller is told about. `detail` never holds a secret or a server path."""
@@ -15,6 +17,11 @@ class ServiceError(Exception):
         super().__init__(detail)
         self.detail = detail
         self.pointer = pointer  # the input to blame, as a JSON pointer into the request
+
+    @property
+    def fields(self) -> list[str]:
+        """The request's fields that `detail` names."""
+        return marked_fields(self.detail)
 
 
 class InputError(ServiceError, ValueError):

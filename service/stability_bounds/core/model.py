@@ -5,11 +5,12 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
 LARGEST_INTEGER = 2**53 - 1  # exact in float64, and so in JavaScript
+SMALLEST_DELTA = 1e-300
 SMALLEST, LARGEST = 1e-50, 1e50  # products of a few constants in this range neither overflow nor vanish
 
 # One number or an array of them. Formulas take both alike, which NumPy's stubs cannot express.
@@ -41,6 +42,14 @@ class Whole:
         return handler(core) | {"type": "integer", "minimum": self.least, "maximum": self.most}
 
 
+def _below_half(delta: float) -> float:
+    if delta >= 0.5:
+        raise ValueError(
+            "this is the chance that the bound fails, and must be below 0.5; for 95% confidence give 0.05"
+        )
+    return delta
+
+
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[float, Field(strict=True, gt=0)]
 Scale = Annotated[float, Field(strict=True, ge=SMALLEST, le=LARGEST)]
@@ -52,3 +61,8 @@ Count = Annotated[int, Whole(1)]
 Natural = Annotated[int, Whole(0)]
 Flag = Annotated[bool, Field(strict=True)]
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+SmallDelta = Annotated[
+    float,
+    Field(strict=True, ge=SMALLEST_DELTA, json_schema_extra={"exclusiveMaximum": 0.5}),
+    AfterValidator(_below_half),
+]

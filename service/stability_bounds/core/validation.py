@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -33,6 +34,12 @@ def summary(errors: Iterable[tuple[str, str]]) -> str:
 def field_errors(entries: Sequence[Mapping[str, Any]], body: Any) -> list[tuple[str, str]]:
     """The pointer and the message of each error."""
     return [(_pointer(entry, body), _message(entry)) for entry in entries]
+
+
+def unknown_name(name: str, known: Iterable[str]) -> str:
+    """The refusal of a field that does not exist, with the nearest one that does."""
+    nearest = get_close_matches(name[:100], sorted(known), n=1)
+    return "There is no such field" + (f". Did you mean `{nearest[0]}`?" if nearest else "")
 
 
 def _message(entry: Mapping[str, Any]) -> str:

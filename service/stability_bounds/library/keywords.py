@@ -1,14 +1,15 @@
 """What every function of the library does with its keywords, and with its refusals."""
 
-import re
-from collections.abc import Callable, Mapping
-from functools import wraps
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from pydantic import BaseModel
 
 from stability_bounds.core.errors import InputError, ServiceError
-from stability_bounds.core.validation import validated
+from stability_bounds.core.validation import unknown_name, validated
+from stability_bounds.core.wording import spelt
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,18 +38,39 @@ def as_json(value: Any) -> Any:
     return value
 
 
+def given(keywords: Mapping[str, Any], *, but: Collection[str] = ()) -> dict[str, Any]:
+    """A function's `locals()` without those that were left at None, so that the request's defaults apply."""
+    return {name: value for name, value in keywords.items() if value is not None and name not in but}
+
+
 def public(function: Callable[P, T]) -> Callable[P, T]:
-    """Over HTTP a refusal may be a 404, 413 or 415 too. Without a server, each is bad input."""
+    """Makes every refusal an `InputError` in Python's spelling. Over HTTP some are a 404, 413 or 415."""
+    parameters = inspect.signature(function).parameters
+    keywords = {name for name, taken in parameters.items() if taken.kind is not taken.POSITIONAL_ONLY}
+    takes_any = any(taken.kind is taken.VAR_KEYWORD for taken in parameters.values())
 
     @wraps(function)
-    def refusing(*arguments: P.args, **keywords: P.kwargs) -> T:
+    def refusing(*arguments: P.args, **named: P.kwargs) -> T:
+        if not takes_any and (unknown := sorted(named.keys() - keywords)):
+            raise InputError(f"{unknown[0]}: {unknown_name(unknown[0], keywords)}", f"/{unknown[0]}")
         try:
-            return function(*arguments, **keywords)
-        except InputError as refusal:
-            if suggested := re.search(r"\bsay (\w+)=", refusal.detail):  # as an upload's query would
-                refusal.add_note(f"In Python, that option goes in reading={{{suggested[1]!r}: ...}}.")
-            raise
+            return function(*arguments, **named)
         except ServiceError as refusal:
-            raise InputError(refusal.detail, refusal.pointer) from None
+            if "reading" in keywords:
+                refusal.args = (spelt(refusal.detail, partial(_in_python, keywords)),)
+            if isinstance(refusal, InputError):
+                raise
+            as_input = InputError(refusal.detail, refusal.pointer)
+            as_input.args = refusal.args
+            raise as_input from None
 
     return refusing
+
+
+def _in_python(keywords: Collection[str], name: str, value: str | None) -> str:
+    """An upload's options go in `reading`. Every other field is spelt as over HTTP."""
+    from stability_bounds.tables.options import ReadOptions  # only the functions that take a table load it
+
+    if name in ReadOptions.model_fields and name not in keywords:
+        return f"`reading={{{name!r}: {'...' if value is None else repr(value)}}}`"
+    return f"`{name}`" if value is None else f"`{name}={value}`"
