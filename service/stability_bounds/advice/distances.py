@@ -7,6 +7,7 @@ import numpy as np
 from stability_bounds.advice.chain import Chain
 from stability_bounds.advice.facts.record import Facts
 from stability_bounds.bounds.sharp.model_stability import ConvexModelStability, ModelStability
+from stability_bounds.bounds.sharp.momentum import MomentumStability
 from stability_bounds.catalogue.entries import BOUNDS
 from stability_bounds.core.errors import InputError, PreconditionFailed
 from stability_bounds.core.model import Floats
@@ -27,7 +28,8 @@ def example_distances(facts: Facts, seed: int) -> Distances:
         chain = Chain(facts, _RESULTS, most_steps=np.inf)
         failed = next(iter(chain.failures.values()), None)
         if not chain.applied:
-            raise failed or PreconditionFailed(chain.skipped[ConvexModelStability.id], "")
+            nearest = MomentumStability if facts.values.get("momentum") else ConvexModelStability
+            raise failed or PreconditionFailed(chain.skipped[nearest.id], "")
         best = min(chain.applied, key=lambda applied: applied.value)
         if not isinstance(best.bound, ModelStability):
             return Distances(best.bound.id, np.full(int(facts.values["n"]), best.value), failed)

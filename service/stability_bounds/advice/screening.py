@@ -8,6 +8,7 @@ from stability_bounds.advice.facts.record import Facts
 from stability_bounds.bounds.assumptions import Assume
 from stability_bounds.bounds.claims import Claim, Guarantee
 from stability_bounds.bounds.declaration import Bound
+from stability_bounds.bounds.sharp.privacy import NoisySgdErrorGap
 from stability_bounds.catalogue.entries import BOUNDS
 
 # By the start of the missing fact's name.
@@ -16,11 +17,11 @@ _MISSING = {
     "gradient_beta_": "the set-up has no known stability in gradients",
     "on_average_": "the set-up has no known on-average model stability",
     "global_lipschitz": "it needs a Lipschitz constant on the whole space",
-    "comparator_distance": "it needs a comparator",
+    "comparator_distance": "it needs a `comparator`",
     "radius": "it needs a bound on the norm of the weights",
     "strong_convexity": "it needs a ridge penalty on all the weights",
-    "errors": "it needs training_error",
-    "features": "it needs features",
+    "errors": "it needs `training_error`",
+    "features": "it needs `features`",
     **dict.fromkeys(("loss_bound", "minimiser_loss_bound", "training_risk"), "the loss has no known bound"),
 }
 
@@ -57,15 +58,17 @@ def why_missing(fact: str) -> str:
 @lru_cache(maxsize=256)
 def _screened(objections: tuple[tuple[Assume, str | None], ...], known: tuple[str, ...]) -> Screening:
     candidates, skipped, by_assumption = [], {}, dict(objections)
-    for bound in sorted(BOUNDS.values(), key=lambda bound: not bound.supplies):
+    for bound in sorted([*BOUNDS.values(), NoisySgdErrorGap], key=lambda bound: not bound.supplies):
         by_name = [name for name in bound.model_fields if name not in {*bound.reads, *bound.prefers}]
         missing = [name for name in by_name if bound.model_fields[name].is_required() and name not in known]
         if reason := _objection(bound, by_assumption) or next(map(why_missing, missing), None):
-            skipped[bound.id] = reason
+            skipped.setdefault(bound.id, reason)
         else:
             candidates.append(
                 Candidate(bound.model_construct(), tuple(name for name in by_name if name in known))
             )
+    for candidate in candidates:  # a result may cover the error rate and not the loss, or the reverse
+        skipped.pop(candidate.blank.id, None)
     return Screening(candidates, skipped, sum(found.blank.claim is Claim.ERROR for found in candidates))
 
 

@@ -10,6 +10,7 @@ from stability_bounds.advice.scikit_learn.objects import described
 from stability_bounds.advice.scikit_learn.request import ScikitLearnModel
 from stability_bounds.bounds import parameters as p
 from stability_bounds.bounds.counting.classifiers import Features
+from stability_bounds.core.architectures import LINEAR, Architecture
 from stability_bounds.core.losses import Classes
 from stability_bounds.core.model import Fraction, Model
 
@@ -79,6 +80,8 @@ class Setup(Task):
     n: p.SampleSize
     algorithm: AnyTraining | None = None
     """How the loss is minimised, unless `estimator` is given."""
+    model: Architecture = LINEAR
+    """What is trained. A network gets none of a linear model's constants or counting bounds."""
     training_error: Fraction | None = None
     """The share of the training rows that the trained classifier gets wrong, without any weights."""
     bits: p.Amount | None = None
@@ -86,3 +89,9 @@ class Setup(Task):
     missed_probability: Fraction | None = None
     """For a bagged classifier: the mean over training rows of the probability that it gives to wrong classes."""
     two_sided: p.TwoSided = False
+
+    @model_validator(mode="after")
+    def _network_is_not_an_estimator(self) -> Self:
+        if self.model.name == "network" and (self.estimator or getattr(self.loss, "estimator", None)):
+            raise ValueError("an `estimator` says what the model is, so leave `model` out")
+        return self

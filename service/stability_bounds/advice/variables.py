@@ -21,6 +21,7 @@ DOMAINS = {
     "algorithm.step_size.scale": Domain(),
     "algorithm.steps": _WHOLE,
     "algorithm.epochs": Domain(),
+    "algorithm.noise_multiplier": Domain(),
     "algorithm.bag_size": _WHOLE,
     "algorithm.beta": Domain(),
     "algorithm.beta_mean": Domain(),

@@ -45,6 +45,14 @@ class Assume(StrEnum):
     PLAIN_STEPS = (
         "Training takes plain gradient steps of preset sizes: no momentum, adaptive steps or weights."
     )
+    MOMENTUM_STEPS = (
+        "Training is torch.optim.SGD with momentum and a constant step, without dampening or weights."
+    )
+    NOISY_STEPS = (
+        "Training sees the sample only through sums over Poisson batches of clipped gradients, with Gaussian "
+        "noise. Nothing else depends on it: no fitted scaling, no tuning, and not the size of a batch."
+    )
+    PRIVATE = "All of training, with any preprocessing and tuning, has the stated differential privacy."
     FIXED_STEPS = "The number of steps does not depend on the data."
     FRESH_BATCHES = "Each step draws its examples afresh, so not in reshuffled or cyclic epochs."
     FROM_ZERO = "Training starts at w = 0, where any penalty is least and is 0."
@@ -57,6 +65,7 @@ class Assume(StrEnum):
     CONDITIONAL_ERROR = "The expected optimisation error holds with the algorithm's own randomness fixed."
     COMPARATOR = "The comparator is fixed without the sample, and is feasible if the steps are projected."
 
+    CLASSIFIER = "The model predicts a class."
     LINEAR_CLASSIFIER = (
         "The model predicts the largest of its affine scores of the features, not by one-against-one votes. "
         "Up to an affine map, such as standardising, the features were fixed without the sample."

@@ -19,10 +19,9 @@ from stability_bounds.core.algorithms import BatchSize as BatchSize
 from stability_bounds.core.algorithms import Steps as Steps
 from stability_bounds.core.limits import LIST_LENGTH
 from stability_bounds.core.model import LARGEST, LARGEST_INTEGER, Count, Flag, Natural, Number, Real
+from stability_bounds.core.model import SMALLEST_DELTA as SMALLEST_DELTA
 from stability_bounds.core.model import Amount as Amount
 from stability_bounds.core.model import Scale as Scale
-
-SMALLEST_DELTA = 1e-300
 
 Listing = Field(min_length=1, max_length=LIST_LENGTH, fail_fast=True)
 Amounts = Annotated[list[Amount], Listing]

@@ -1,12 +1,13 @@
-"""The training algorithms, as requests describe them. Each starts from w = 0."""
+"""The training algorithms, as requests describe them."""
 
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+import numpy as np
+from pydantic import Field, model_validator
 
-from stability_bounds.core.model import Count, Model, Real, Scale
-from stability_bounds.core.samplers import Sampler, Sampling
+from stability_bounds.core.model import Count, Flag, Fraction, Model, Real, Scale
+from stability_bounds.core.samplers import PoissonSampler, Sampler, Sampling
 from stability_bounds.core.schedules import PowerSchedule, Schedule, StepSize
 
 
@@ -19,6 +20,19 @@ class Iterate(StrEnum):
 
 Steps = Annotated[Count, Field(description="T: the number of steps.")]
 BatchSize = Annotated[Count, Field(description="The examples that each step averages. The default is 1.")]
+ExpectedBatchSize = Annotated[
+    Count, Field(description="Each example joins each batch independently, with the chance batch_size/n.")
+]
+NoiseMultiplier = Annotated[
+    Scale,
+    Field(description="sigma: the deviation of the noise on a batch's summed gradients, over clip_norm."),
+]
+MomentumWeight = Annotated[
+    Fraction, Field(description="beta: the share of each step that carries over, as in torch.optim.SGD.")
+]
+Decay = Annotated[Fraction, Field(lt=1)]
+
+_ROUNDING = 1 - 1e-12  # 0.07 * 100 is a little above 7
 
 
 class Stepped(Model):
@@ -60,6 +74,8 @@ class Descent(Stepped):
     """Each step is projected onto the ball of this radius."""
 
     def sampler(self, n: Real) -> Sampler:
+        if isinstance(self, Batched):
+            return Sampler.of(self.sampling, n, self.batch_size)
         return Sampler.of(Sampling.FULL_BATCH, n)
 
 
@@ -74,9 +90,6 @@ class Sgd(Batched, Descent):
 
     name: Literal["sgd"]
 
-    def sampler(self, n: Real) -> Sampler:
-        return Sampler.of(self.sampling, n, self.batch_size)
-
 
 class Erm(Model):
     """The minimiser of the mean loss plus the ridge penalty."""
@@ -85,3 +98,82 @@ class Erm(Model):
 
 
 Algorithm = Annotated[Sgd | Gd | Erm, Field(discriminator="name")]
+"""What a certificate covers."""
+
+
+class InEpochs(Model):
+    epochs: Scale | None = None
+    """Passes over the sample, in place of `steps`, which is then epochs n / batch_size rounded up."""
+
+    @model_validator(mode="after")
+    def _has_one_length(self) -> Self:
+        if self.epochs is not None and getattr(self, "steps", None) is not None:
+            raise ValueError("give `steps` or `epochs`, but not both")
+        return self
+
+
+class Momentum(Model):
+    momentum: MomentumWeight = 0.0
+    nesterov: Flag = False
+    """Whether the momentum is Nesterov's, and not the heavy ball's."""
+
+
+class Optimiser(InEpochs, Descent):
+    """An algorithm that simulations run and assess reads. A ridge acts as PyTorch's weight_decay."""
+
+    def in_steps(self, n: Real) -> Self:
+        """The same run on n examples, with any epochs turned into steps."""
+        if self.epochs is None:
+            return self
+        steps = np.ceil(self.epochs * n / self.sampler(n).batch_size * _ROUNDING)
+        return self.model_copy(update={"steps": steps, "epochs": None})
+
+
+class SgdOptimiser(Momentum, Optimiser, Sgd):
+    """Stochastic gradient descent, as torch.optim.SGD."""
+
+
+class GdOptimiser(Momentum, Optimiser, Gd):
+    """Gradient descent on the whole sample, as torch.optim.SGD."""
+
+
+class Adam(Batched, Optimiser):
+    """Adam, as torch.optim.Adam."""
+
+    name: Literal["adam"]
+    step_size: StepSize = 0.001
+    betas: Annotated[list[Decay], Field(min_length=2, max_length=2)] = [0.9, 0.999]
+    """The decay of the gradient's running mean, and of its running square."""
+    epsilon: Scale = 1e-8
+    """Added to the root of the running square."""
+
+
+class Svrg(Batched, Optimiser):
+    """Johnson and Zhang's SVRG, keeping the last inner iterate. `steps` and `epochs` count the inner steps."""
+
+    name: Literal["svrg"]
+    inner_steps: Count | None = None
+    """The steps from one full gradient to the next. The default is two epochs."""
+
+
+class NoisySgd(Momentum, Optimiser):
+    """DP-SGD as Opacus runs it: Poisson batches, each example's gradient clipped, and Gaussian noise."""
+
+    name: Literal["noisy_sgd"]
+    batch_size: ExpectedBatchSize = 1
+    clip_norm: Scale = 1.0
+    """The norm to which each example's gradient is clipped."""
+    noise_multiplier: NoiseMultiplier
+
+    def sampler(self, n: Real) -> Sampler:
+        return PoissonSampler.of(Sampling.MINI_BATCH, n, self.batch_size)
+
+
+Optimisers = SgdOptimiser | GdOptimiser | Adam | Svrg | NoisySgd
+AnyOptimiser = Annotated[Optimisers, Field(discriminator="name")]
+AnyAlgorithm = Annotated[Optimisers | Erm, Field(discriminator="name")]
+
+
+def is_plain(algorithm: object) -> bool:
+    """Whether the algorithm is SGD or GD without momentum."""
+    return isinstance(algorithm, Sgd | Gd) and not getattr(algorithm, "momentum", 0)

@@ -38,17 +38,22 @@ class Sampler:
     n: Real
     batch_size: Real
 
-    @staticmethod
-    def of(sampling: Sampling, n: Real, batch_size: Real | None = None) -> "Sampler":
+    @classmethod
+    def of(cls, sampling: Sampling, n: Real, batch_size: Real | None = None) -> "Sampler":
         if sampling is Sampling.FULL_BATCH:
             if batch_size is not None:
-                require(batch_size == n, "batch_size", "full_batch takes all {n} examples at each step", n=n)
-            return Sampler(sampling, n, n)
+                require(
+                    batch_size == n,
+                    "batch_size",
+                    "`sampling=full_batch` takes all {n} examples at each step",
+                    n=n,
+                )
+            return cls(sampling, n, n)
         if batch_size is None:
-            return Sampler(sampling, n, 1)
+            return cls(sampling, n, 1)
         if sampling is not Sampling.WITH_REPLACEMENT:
             require_at_most("batch_size", batch_size, "n", n)
-        return Sampler(sampling, n, batch_size)
+        return cls(sampling, n, batch_size)
 
     @property
     def in_epochs(self) -> bool:
@@ -85,6 +90,25 @@ class Sampler:
                 unused = unused[count * size :]
             else:
                 yield (np.arange(start * size, (start + count) * size) % n).reshape(count, size)
+
+
+class PoissonSampler(Sampler):
+    """Each example joins each batch independently, so `batch_size` is only the expected size."""
+
+    def batches(self, steps: int, rng: np.random.Generator, block: int | None = None) -> Iterator[Indices]:
+        """Each batch is filled up with -1. The gaps between the chosen pairs of step and example are geometric."""
+        n, size = int(self.n), int(self.batch_size)
+        block = block or max(1, _BLOCK_DRAWS // size)
+        unused = rng.geometric(size / n, 1) - 1
+        for start in range(0, steps, block):
+            count = min(block, steps - start)
+            while unused[-1] < count * n:
+                unused = np.append(unused, unused[-1] + np.cumsum(rng.geometric(size / n, count * size)))
+            chosen, unused = unused[unused < count * n], unused[unused >= count * n] - count * n
+            sizes = np.bincount(chosen // n, minlength=count)
+            batches = np.full((count, max(1, sizes.max())), -1)
+            batches[np.arange(batches.shape[1]) < sizes[:, None]] = chosen % n
+            yield batches
 
 
 def _distinct_batches(n: int, count: int, size: int, rng: np.random.Generator) -> Indices:

@@ -12,7 +12,9 @@ _ROUNDING = 1 - 1e-12  # 0.07 * 100 is a little above 7
 def state_error_rate(facts: Facts, setup: Setup) -> None:
     learner = facts.learner
     facts.judge(Assume.LINEAR_CLASSIFIER, learner.not_linear is None, learner.not_linear or "")
-    facts.judge(Assume.FEW_BITS, setup.bits is not None, "it needs bits")
+    facts.judge(Assume.FEW_BITS, setup.bits is not None, "it needs `bits`")
+    facts.judge(Assume.CLASSIFIER, learner.classifies, "it is for classifiers")
+    facts.state(largest_error=np.float64(1.0))
     facts.state(features=setup.features, classes=learner.classes, bits=setup.bits)
     facts.state(missed_probability=setup.missed_probability)
     if setup.training_error is not None:

@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stability_bounds.advice.facts.radius import descent_radius, minimiser_radius
+from stability_bounds.advice.facts.radius import descent_radius, minimiser_radius, momentum_radius
 from stability_bounds.advice.facts.record import Facts
 from stability_bounds.advice.inputs.losses import AnyLoss, NamedLoss, StatedLoss
 from stability_bounds.advice.scikit_learn.penalties import SCALINGS, ridge_weight
 from stability_bounds.bounds.assumptions import Assume
 from stability_bounds.bounds.holder import Constants
 from stability_bounds.bounds.numeric import anywhere, choose
+from stability_bounds.bounds.sharp.momentum import Inertia
 from stability_bounds.core.losses import WARPED_GRADIENT_DOMINANCE, Extent
 from stability_bounds.core.model import Real
-from stability_bounds.core.schedules import Schedule
+from stability_bounds.core.schedules import Constant, Schedule
 
 _INFINITE = np.float64(np.inf)
 
@@ -65,6 +66,11 @@ def state_loss(facts: Facts, loss: AnyLoss, ridge: Real, radius: Real) -> None:
         constants = Constants.of(known["holder_exponent"], known["smoothness"], known.get("global_lipschitz"))
         schedule = Schedule.of(known["step_size"], known["steps"])
         radius = np.fmin(radius, descent_radius(start, constants, ridge, schedule))
+    if facts.holds(Assume.CONVEX, Assume.MOMENTUM_STEPS, Assume.UNCONSTRAINED) and "smoothness" in known:
+        schedule = Schedule.of(known["step_size"], known["steps"])
+        if isinstance(schedule, Constant) and known["holder_exponent"] == 1:
+            inertia = Inertia.of(known["momentum"], known["nesterov"])
+            radius = np.fmin(radius, momentum_radius(start, known["smoothness"] + ridge, inertia, schedule))
     ball = within(radius)
     facts.state(radius=radius, lipschitz=ball.gradient, gradient_bound=ball.gradient)
     facts.state(loss_bound=ball.loss, training_risk=ball.loss)

@@ -4,9 +4,10 @@ import numpy as np
 
 from stability_bounds.bounds.holder import Constants
 from stability_bounds.bounds.numeric import choose
+from stability_bounds.bounds.sharp.momentum import Inertia
 from stability_bounds.core.losses import Extent
 from stability_bounds.core.model import Real
-from stability_bounds.core.schedules import Schedule
+from stability_bounds.core.schedules import Constant, Schedule
 
 
 def minimiser_radius(start: Extent, ridge: Real) -> Real:
@@ -17,6 +18,14 @@ def minimiser_radius(start: Extent, ridge: Real) -> Real:
 def descent_radius(start: Extent, loss: Constants, ridge: Real, schedule: Schedule) -> Real:
     """For plain steps on a convex loss. It is infinite if the steps are too large for either argument."""
     return np.fmin(_by_gradient(start, loss, ridge, schedule), _by_loss(start, loss, ridge, schedule))
+
+
+def momentum_radius(start: Extent, smoothness: Real, inertia: Inertia, schedule: Constant) -> Real:
+    """For a convex loss, whose `smoothness` includes the ridge. Momentum overshoots SGD's radii."""
+    length, steepness = inertia.factor * schedule.total(), schedule.size * smoothness
+    by_gradient = choose(steepness <= inertia.limit, length * start.gradient, np.inf)
+    by_loss = choose(steepness <= inertia.limit / 2, np.sqrt(2 * length * start.loss), np.inf)
+    return np.fmin(by_gradient, by_loss)
 
 
 def _by_gradient(start: Extent, loss: Constants, ridge: Real, schedule: Schedule) -> Real:

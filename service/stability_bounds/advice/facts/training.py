@@ -4,37 +4,39 @@ import numpy as np
 
 from stability_bounds.advice.facts.record import Facts
 from stability_bounds.advice.inputs.algorithms import (
-    AdaptiveTraining,
     AnyTraining,
     BaggingTraining,
     ErmTraining,
+    GdTraining,
     Iterative,
+    NoisyTraining,
+    SgdTraining,
     StatedTraining,
+    SvrgTraining,
     Training,
 )
 from stability_bounds.bounds.assumptions import Assume
 from stability_bounds.bounds.numeric import anywhere
 from stability_bounds.bounds.sharp.gaps import ExpectedGap
-from stability_bounds.core.algorithms import Descent
 from stability_bounds.core.errors import InputError, blaming
 from stability_bounds.core.model import Real
 from stability_bounds.core.samplers import Sampling
-from stability_bounds.core.schedules import Schedule
 
 _MINIMISERS = (Assume.EXACT_MINIMISER, Assume.NEAR_MINIMISER, Assume.FIXED_TOLERANCE)
 _WEIGHTED_MINIMISERS = (Assume.EXACT_WEIGHTED_MINIMISER, Assume.NEAR_WEIGHTED_MINIMISER)
-_ROUNDING = 1 - 1e-12  # 0.07 * 100 is a little above 7
+_GRADIENT_STEPS = (Assume.PLAIN_STEPS, Assume.MOMENTUM_STEPS)
 
 
 def state_algorithm(facts: Facts, n: Real, algorithm: AnyTraining, ridge: Real, *, is_measured: bool) -> None:
     """`is_measured` is false where an optimisation error comes from a solver's tolerance."""
     for assumption in (Assume.BAGGING, Assume.RANDOM_BAGS):
         facts.judge(assumption, isinstance(algorithm, BaggingTraining), "it is for bagging")
+    facts.judge(Assume.NOISY_STEPS, isinstance(algorithm, NoisyTraining), "it is for noisy SGD")
     if isinstance(algorithm, StatedTraining):
         _state_stability(facts, n, algorithm)
     elif isinstance(algorithm, BaggingTraining):
         facts.state(bag_size=algorithm.bag_size, members=algorithm.members, sensitivity=algorithm.sensitivity)
-        facts.rule_out("it is not for bagging", Assume.PLAIN_STEPS, *_MINIMISERS)
+        facts.rule_out("it is not for bagging", *_GRADIENT_STEPS, *_MINIMISERS)
     else:
         _state_weights(facts, algorithm)
         _state_errors(facts, algorithm, ridge, is_measured)
@@ -43,10 +45,10 @@ def state_algorithm(facts: Facts, n: Real, algorithm: AnyTraining, ridge: Real, 
 
 def _state_weights(facts: Facts, algorithm: Training) -> None:
     if algorithm.is_weighted:
-        facts.rule_out("sample weights are not covered", Assume.PLAIN_STEPS, *_MINIMISERS)
+        facts.rule_out("sample weights are not covered", *_GRADIENT_STEPS, Assume.NOISY_STEPS, *_MINIMISERS)
     facts.judge(Assume.FIXED_WEIGHTS, algorithm.is_weighted, "it is for weighted examples")
     facts.judge(
-        Assume.FIXED_WEIGHTS, algorithm.weight_bound is not None, "the sample weights need a weight_bound"
+        Assume.FIXED_WEIGHTS, algorithm.weight_bound is not None, "the sample weights need a `weight_bound`"
     )
     facts.state(weight_bound=algorithm.weight_bound)
 
@@ -66,7 +68,7 @@ def _state_errors(facts: Facts, algorithm: Training, ridge: Real, is_measured: b
 
     exact, near, *_ = _WEIGHTED_MINIMISERS if algorithm.is_weighted else _MINIMISERS
     facts.judge(exact, is_exact, "the output is not the exact minimiser")
-    facts.judge(near, facts.objective_error is not None, "it needs optimization_error or gradient_norm")
+    facts.judge(near, facts.objective_error is not None, "it needs `optimization_error` or `gradient_norm`")
     facts.judge(Assume.FIXED_TOLERANCE, facts.error_is_fixed, "the output is not the exact minimiser")
     if algorithm.is_weighted:  # other results would read an optimisation error as the unweighted objective's
         facts.state(gradient_norm=None if error is None else np.sqrt(2 * ridge * error))
@@ -77,17 +79,25 @@ def _state_errors(facts: Facts, algorithm: Training, ridge: Real, is_measured: b
 
 
 def _state_optimiser(facts: Facts, n: Real, algorithm: Training) -> None:
-    facts.judge(
-        Assume.PLAIN_STEPS, not isinstance(algorithm, AdaptiveTraining), "adaptive steps are not covered"
-    )
-    facts.judge(Assume.PLAIN_STEPS, isinstance(algorithm, Descent), "it covers SGD and GD, not a minimiser")
     if isinstance(algorithm, Iterative):
-        facts.judge(Assume.PLAIN_STEPS, not algorithm.momentum, "momentum is not covered")
         facts.judge(
             Assume.FIXED_STEPS, not algorithm.early_stopping, "data-dependent stopping is not covered"
         )
-    if isinstance(algorithm, Descent):
+    if isinstance(algorithm, SgdTraining | GdTraining):
+        facts.judge(Assume.PLAIN_STEPS, not algorithm.momentum, "it does not cover momentum")
+        facts.judge(Assume.MOMENTUM_STEPS, algorithm.momentum, "it is for momentum")
         _state_steps(facts, n, algorithm)
+    elif isinstance(algorithm, NoisyTraining):
+        facts.rule_out("it does not cover clipped, noisy steps", *_GRADIENT_STEPS)
+        with blaming("/algorithm"):
+            batch_size, steps = algorithm.sampler(n).batch_size, algorithm.in_steps(n).schedule.steps
+        facts.state(steps=steps, batch_size=batch_size, noise_multiplier=algorithm.noise_multiplier)
+    elif isinstance(algorithm, SvrgTraining):
+        facts.rule_out("variance-reduced steps are not covered", *_GRADIENT_STEPS)
+    elif isinstance(algorithm, Iterative):
+        facts.rule_out("adaptive steps are not covered", *_GRADIENT_STEPS)
+    else:
+        facts.rule_out("it covers SGD and GD, not a minimiser", *_GRADIENT_STEPS)
     is_deterministic = isinstance(algorithm, ErmTraining) or facts.holds(Assume.FULL_BATCH)
     facts.judge(
         Assume.CONDITIONAL_ERROR,
@@ -96,17 +106,15 @@ def _state_optimiser(facts: Facts, n: Real, algorithm: Training) -> None:
     )
 
 
-def _state_steps(facts: Facts, n: Real, algorithm: Descent) -> None:
+def _state_steps(facts: Facts, n: Real, algorithm: SgdTraining | GdTraining) -> None:
     with blaming("/algorithm"):
-        sampler, steps = algorithm.sampler(n), algorithm.steps
-        if (epochs := getattr(algorithm, "epochs", None)) is not None:
-            steps = np.ceil(epochs * n / sampler.batch_size * _ROUNDING)
-        schedule = Schedule.of(algorithm.step_size, steps)
+        sampler, schedule = algorithm.sampler(n), algorithm.in_steps(n).schedule
     sampling = sampler.sampling
     facts.judge(Assume.FRESH_BATCHES, not sampler.in_epochs, f"{sampling} sampling is not covered")
     facts.judge(Assume.FULL_BATCH, sampling is Sampling.FULL_BATCH, "it covers full-batch steps only")
     facts.state(steps=schedule.steps, step_size=algorithm.step_size, iterate=algorithm.iterate)
     facts.state(sampling=sampling, batch_size=getattr(algorithm, "batch_size", None))
+    facts.state(momentum=algorithm.momentum, nesterov=algorithm.nesterov)
 
 
 def _state_stability(facts: Facts, n: Real, algorithm: StatedTraining) -> None:
@@ -123,5 +131,5 @@ def _state_stability(facts: Facts, n: Real, algorithm: StatedTraining) -> None:
     facts.observed = algorithm.observed
     if not facts.stability:
         raise InputError(
-            "give beta, beta_mean, beta_rms, gradient_beta or model_stability", "/algorithm/beta"
+            "give `beta`, `beta_mean`, `beta_rms`, `gradient_beta` or `model_stability`", "/algorithm/beta"
         )

@@ -1,13 +1,22 @@
 """How a model is trained."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from stability_bounds.bounds import parameters as p
 from stability_bounds.bounds.counting.bagging import Sensitivity
-from stability_bounds.core.algorithms import Erm, Gd, Sgd
-from stability_bounds.core.model import Count, Flag, Model, Number
+from stability_bounds.core.algorithms import (
+    Adam,
+    Erm,
+    GdOptimiser,
+    InEpochs,
+    MomentumWeight,
+    NoisySgd,
+    SgdOptimiser,
+    Svrg,
+)
+from stability_bounds.core.model import Count, Flag, Model
 from stability_bounds.core.samplers import Sampling
 from stability_bounds.core.schedules import StepSize
 
@@ -36,35 +45,38 @@ class Training(Weighted):
 MEASURED = ("optimization_error", "gradient_norm", "expected_optimization_error")
 
 
-class Iterative(Training):
-    epochs: p.Scale | None = None
-    """Passes over the sample, in place of `steps`, which is then epochs n / batch_size rounded up."""
-    momentum: Annotated[Number, Field(ge=0, le=1)] = 0.0
-    """The share of each step that carries over to the next. No stability result covers one above 0."""
+class Iterative(Training, InEpochs):
     early_stopping: Flag = False
     """Whether the data decide when to stop. `steps` is then the most that may be taken."""
 
-    @model_validator(mode="after")
-    def _has_one_length(self) -> Self:
-        if self.epochs is not None and getattr(self, "steps", None) is not None:
-            raise ValueError("give steps or epochs, but not both")
-        return self
+
+class SgdTraining(Iterative, SgdOptimiser):
+    """Stochastic gradient descent. A linear model starts from w = 0."""
 
 
-class SgdTraining(Iterative, Sgd):
-    """Stochastic gradient descent from w = 0."""
+class GdTraining(Iterative, GdOptimiser):
+    """Gradient descent. A linear model starts from w = 0."""
 
 
-class GdTraining(Iterative, Gd):
-    """Gradient descent from w = 0."""
+class AdamTraining(Iterative, Adam):
+    """Adam, whose steps no stability result covers."""
+
+
+class SvrgTraining(Iterative, Svrg):
+    """SVRG, whose steps no stability result covers."""
+
+
+class NoisyTraining(Iterative, NoisySgd):
+    """DP-SGD with Poisson batches, as Opacus runs it."""
 
 
 class AdaptiveTraining(Iterative):
-    """An optimiser whose steps no stability result covers."""
+    """Another optimiser whose steps no stability result covers."""
 
-    name: Literal["adam", "adamw", "adagrad", "rmsprop", "other"]
+    name: Literal["adamw", "adagrad", "rmsprop", "other"]
     steps: p.Steps | None = None
     step_size: StepSize | None = None
+    momentum: MomentumWeight = 0.0
     sampling: Sampling | None = None
     batch_size: p.BatchSize | None = None
     projection_radius: p.Scale | None = None
@@ -102,6 +114,14 @@ class StatedTraining(Model):
 
 
 AnyTraining = Annotated[
-    SgdTraining | GdTraining | ErmTraining | AdaptiveTraining | BaggingTraining | StatedTraining,
+    SgdTraining
+    | GdTraining
+    | ErmTraining
+    | AdamTraining
+    | SvrgTraining
+    | NoisyTraining
+    | AdaptiveTraining
+    | BaggingTraining
+    | StatedTraining,
     Field(discriminator="name"),
 ]

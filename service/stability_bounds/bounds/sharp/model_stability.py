@@ -192,6 +192,11 @@ class StabilityBeforeTraining(SgdRun):
     penalty_smoothness: p.PenaltySmoothness | None = None
 
     @memo
+    def weights(self) -> Weights:
+        penalty = p.penalty_curvature(self.penalty_smoothness, self.strong_convexity)
+        return smooth_weights(self, self.smoothness, penalty, self.strong_convexity)
+
+    @memo
     def distances(self) -> Terms:
         """Each of the rms and the largest holds with probability 1 - delta, and the mean for certain."""
         if not self.is_random:
@@ -199,10 +204,8 @@ class StabilityBeforeTraining(SgdRun):
                 "these indices are not drawn afresh at random; the other model-stability results are certain"
             )
             raise PreconditionFailed(detail, "/sampling")
-        penalty = p.penalty_curvature(self.penalty_smoothness, self.strong_convexity)
-        weights = smooth_weights(self, self.smoothness, penalty, self.strong_convexity)
-        likely = self.spread(weights, self.delta)
-        counts = {"mean": self.draws.mean(weights), "rms": likely.rms, "max": likely.largest}
+        likely = self.spread(self.weights, self.delta)
+        counts = {"mean": self.draws.mean(self.weights), "rms": likely.rms, "max": likely.largest}
         return {name: 2 * self.lipschitz * count for name, count in counts.items()}
 
     def terms(self) -> Terms:
