@@ -30,6 +30,7 @@ NoiseMultiplier = Annotated[
 MomentumWeight = Annotated[
     Fraction, Field(description="beta: the share of each step that carries over, as in torch.optim.SGD.")
 ]
+Nesterov = Annotated[Flag, Field(description="Whether the momentum is Nesterov's, and not the heavy ball's.")]
 Decay = Annotated[Fraction, Field(lt=1)]
 
 _ROUNDING = 1 - 1e-12  # 0.07 * 100 is a little above 7
@@ -114,8 +115,7 @@ class InEpochs(Model):
 
 class Momentum(Model):
     momentum: MomentumWeight = 0.0
-    nesterov: Flag = False
-    """Whether the momentum is Nesterov's, and not the heavy ball's."""
+    nesterov: Nesterov = False
 
 
 class Optimiser(InEpochs, Descent):

@@ -9,7 +9,7 @@ from stability_bounds.bounds.declaration import Assume, Real, Terms, derived
 from stability_bounds.bounds.numeric import memo
 from stability_bounds.bounds.runs.weights import Weights, step_weights
 from stability_bounds.bounds.sharp.model_stability import SmoothModelStability, StabilityBeforeTraining
-from stability_bounds.core.algorithms import Momentum, MomentumWeight
+from stability_bounds.core.algorithms import MomentumWeight, Nesterov
 from stability_bounds.core.conditions import require
 from stability_bounds.core.errors import PreconditionFailed
 from stability_bounds.core.schedules import Constant
@@ -39,7 +39,7 @@ class Inertia:
         return Inertia(limit, np.divide(1 + carried, 1 - momentum))
 
 
-class MomentumStability(Momentum, SmoothModelStability):
+class MomentumStability(SmoothModelStability):
     """The model stability of SGD or GD with heavy-ball or Nesterov momentum, on a convex, smooth loss."""
 
     id = "model-stability-momentum"
@@ -52,6 +52,7 @@ class MomentumStability(Momentum, SmoothModelStability):
     example = {**_RUN, "sampling": "reshuffled"}
 
     momentum: MomentumWeight
+    nesterov: Nesterov = False
 
     @memo
     def weights(self) -> Weights:
@@ -61,7 +62,7 @@ class MomentumStability(Momentum, SmoothModelStability):
         return super().details() | vars(Inertia.of(self.momentum, self.nesterov))
 
 
-class MomentumStabilityBeforeTraining(Momentum, StabilityBeforeTraining):
+class MomentumStabilityBeforeTraining(StabilityBeforeTraining):
     """The root mean square of the model distances with momentum, before the indices are drawn."""
 
     id = "model-stability-momentum-before-training"
@@ -71,6 +72,7 @@ class MomentumStabilityBeforeTraining(Momentum, StabilityBeforeTraining):
     example = {**_RUN, "delta": 0.025}
 
     momentum: MomentumWeight
+    nesterov: Nesterov = False
 
     @memo
     def weights(self) -> Weights:
