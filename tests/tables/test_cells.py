@@ -50,10 +50,10 @@ def test_what_is_not_a_number_stays_text(read, cell):
         (column_of("1.234", "0.5", "0,5"), 1.234, 1234),
     ],
 )
-def test_an_ambiguous_number_needs_the_decimal_mark(read, refusal, text, point, comma):
-    error = refusal(text)
-    assert error.pointer == "/decimal"
-    assert "column 'x'" in error.detail
+def test_an_ambiguous_number_needs_the_decimal_mark(read, text, point, comma):
+    doubtful = read(text)
+    assert "`decimal=point` or `decimal=comma`" in doubtful.notes["unreadable_column", "x"]
+    assert np.isnan(doubtful.table.columns[0].numbers).all()
     assert read(text, decimal="point").cells["x"][0] == point
     assert read(text, decimal="comma").cells["x"][0] == comma
 

@@ -164,8 +164,8 @@ def test_quoted_cells_keep_delimiters_and_line_breaks(read):
         ('a,"secret\n' + "1,2\n" * 300, "quote that opens in line 1"),
         (CLEAN + "Total,secret,12,\n", "skip_last_rows=1"),
         (f"{HEADER}\nyears,secret,points,\n{BODY}", "skip_after_header=1"),
-        ("secret,5,7\n1,2,3\n4,5,6\n", "header=true or header=false"),
-        ("0,1\n0.5,0.25\n1.5,0.75\n", "header=true or header=false"),
+        ("secret,5,7\n1,2,3\n4,5,6\n", "`header=true` or `header=false`"),
+        ("0,1\n0.5,0.25\n1.5,0.75\n", "`header=true` or `header=false`"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_cause_and_without_its_data(refusal, text, cause):

@@ -217,8 +217,8 @@ def test_parquet_columns_of_every_plain_type(read, refusal):
         "image": [b"\xff", b"\xfe"],
         "grade": pa.array(["1", "2"]).dictionary_encode(),
     }
-    assert "drop=image" in refusal(parquet(columns)).detail
-    assert "drop=gappy" in refusal(parquet({"a": [1, 2], "gappy": [[1, 2], None]})).detail
+    assert "drop=image" in read(parquet(columns)).notes["unreadable_column", "image"]
+    assert read(parquet({"a": [1, 2], "gappy": [[1, 2], None]})).rows == [[1, 1, 2], [2, None, None]]
     assert read(parquet({"a": [1, 2], "tags": [["a"], []], "tokens": [[1, 2], [3]]})).names == ["a"]
     found = read(parquet(columns, row_group_size=1), drop=["tags", "image"])
     assert found.rows == [[1, 2, 1.5, "1,5", 1, None, "1"], [3, 4, None, "?", 2, None, "2"]]
@@ -244,7 +244,7 @@ def test_a_workbook_with_a_title_and_other_sheets(read, refusal):
     assert found.cells == {"size": [1.234, 2.5, 1500], "label": ["a", "b", "a"]}
     assert {kind for kind, _ in found.notes} == {"title_rows", "blank_rows", "empty_columns", "other_sheets"}
     assert read(content, sheet="notes").cells == {"note": ["hello"]}
-    assert "'notes', 'data'" in refusal(content, sheet="other").detail
+    assert "'notes' and 'data'" in refusal(content, sheet="other").detail
 
 
 def test_libsvm_as_it_is_found(read):
@@ -303,7 +303,7 @@ def test_damage_to_any_byte_of_a_parquet_footer_loses_no_row_and_ends_no_process
         for byte in b"\x00\x02":
             damaged = pa.py_buffer(content[:at] + bytes([byte]) + content[at + 1 :])
             with suppress(InputError):
-                assert {len(cells) for cells in read_parquet(damaged, [], Limits()).columns} <= {3}
+                assert {len(cells) for cells in read_parquet(damaged, [], Limits(), None).columns} <= {3}
 
 
 @pytest.mark.parametrize("understated", ["total_byte_size", "total_uncompressed_size"])

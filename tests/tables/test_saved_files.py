@@ -178,7 +178,6 @@ def test_loading_a_table_needs_nothing_posix_and_no_frame_library(tmp_path):
         ({"a": 3}, "must be a list"),
         ({"a": []}, "no rows"),
         ({}, "no rows"),
-        ({"a": ["\ud800"]}, "not valid Unicode"),
         (np.eye(2), "a dict of columns"),
     ],
 )
@@ -191,5 +190,5 @@ def test_a_frame_takes_the_options_that_have_a_meaning_for_it():
     frame = pd.DataFrame({"a": [-1, 2], "b": ["1", "2"], "c": [0, 0]}, index=pd.Index([5, 6], name="at"))
     at, a, b = load_table(frame, ReadOptions(missing=["-1"], number=["b"], drop=["c"])).columns
     assert (at.name, np.isnan(a.numbers).tolist(), b.type) == ("at", [True, False], "number")
-    with pytest.raises(InputError, match="delimiter has no meaning"):
+    with pytest.raises(InputError, match="`delimiter` has no meaning"):
         load_table(frame, ReadOptions(delimiter="tab"))

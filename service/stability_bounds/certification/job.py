@@ -33,6 +33,7 @@ from stability_bounds.tables.encoding.labels import (
 from stability_bounds.tables.identifiers import possible_positions
 from stability_bounds.tables.labels import describe_missing
 from stability_bounds.tables.table import SparseColumns, Table, column_names, dense_columns, join_columns
+from stability_bounds.tables.use import notes_on
 from stability_bounds.work.job import Cost, Job, Workspace
 
 METHODS: dict[CertifyMethod, Callable[[Study], Proof]] = {
@@ -122,10 +123,9 @@ class Certify(Job[CertifyOutcome], CertifyOptions):
         filled = (inputs[position] for position in possible_positions(inputs, rows))
         serial = [column.name for column in filled if looks_like_identifier(column)]
         compared = join_columns([target], without_columns(inputs, {*identifiers, *serial}))
+        yield from notes.on_reading(notes_on(table, {target.name, *column_names(inputs)}))
         if self.unit is None:
-            yield from notes.on_possible_units(
-                [c for c in dense_columns(table.columns).values() if c.name != target.name]
-            )
+            yield from notes.on_possible_units(table, target.name)
         yield from notes.on_duplicates(compared, shuffled.without_repeats_in_a_unit(compared))
         yield from notes.on_labels(self.data, study.task.labels, target, rows)
         yield from notes.on_columns(study.pilot.encoding, inputs, rows, identifiers, serial)

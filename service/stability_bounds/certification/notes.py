@@ -6,15 +6,16 @@ from typing import Literal
 import numpy as np
 
 from stability_bounds.bounds.answer import rounded_up
-from stability_bounds.certification.copies import count_repeats, row_digests
 from stability_bounds.core.model import Model
-from stability_bounds.evaluation.remarks import may_name_units
 from stability_bounds.tables.checks import similar_labels
+from stability_bounds.tables.copies import count_repeats, row_digests
+from stability_bounds.tables.description import DatasetNote
 from stability_bounds.tables.encoding.cells import present
 from stability_bounds.tables.encoding.features import Encoding
 from stability_bounds.tables.encoding.labels import ClassLabels, NumberLabels
 from stability_bounds.tables.encoding.source import TableSource
-from stability_bounds.tables.table import Column, Rows, column_names, dense_columns
+from stability_bounds.tables.table import Column, Rows, Table, column_names, dense_columns
+from stability_bounds.tables.units import likely_units, on_likely_units
 from stability_bounds.tables.values import DATE
 
 _MANY_DUPLICATES = 0.05
@@ -44,6 +45,8 @@ class CertificateNote(Model):
         "intercept",
         "step_size",
         "far_from_minimiser",
+        "reading",
+        "dominant_column",
     ]
     detail: str
 
@@ -51,6 +54,10 @@ class CertificateNote(Model):
 def some(names: Sequence[str]) -> str:
     more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
     return ", ".join(repr(name[:80]) for name in names[:_SHOWN]) + more
+
+
+def on_reading(notes: Sequence[DatasetNote]) -> Iterator[CertificateNote]:
+    return (CertificateNote(kind="reading", detail=note.sentence) for note in notes)
 
 
 def on_majority(bound: float, majority: float, *, classifies: bool) -> Iterator[CertificateNote]:
@@ -161,13 +168,9 @@ def on_stray_text(encoding: Encoding, inputs: Sequence[Column], rows: Rows) -> I
         yield CertificateNote(kind="stray_text", detail=detail)
 
 
-def on_possible_units(columns: Sequence[Column]) -> Iterator[CertificateNote]:
-    if names := [column.name for column in columns if may_name_units(column)]:
-        detail = (
-            f"Values of {some(names)} repeat. If rows with the same value belong together, they are not "
-            "independent and the certificate is void: name that column as the unit."
-        )
-        yield CertificateNote(kind="possible_units", detail=detail)
+def on_possible_units(table: Table, target_name: str) -> Iterator[CertificateNote]:
+    if names := likely_units(table, {target_name}):
+        yield CertificateNote(kind="possible_units", detail=on_likely_units(names))
 
 
 def on_duplicates(columns: Sequence[Column], rows: Rows) -> Iterator[CertificateNote]:

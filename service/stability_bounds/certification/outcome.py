@@ -100,7 +100,7 @@ class CertifyOutcome(Outcome):
     model: CertifiedModel
 
     def sentence(self) -> str:
-        return "\n".join([self.certificate.statement, *(f"Note: {note.detail}" for note in self.notes)])
+        return self.certificate.statement
 
     def records(self) -> list[dict[str, Cell]]:
         found = self.certificate

@@ -11,10 +11,11 @@ from pydantic import Field, model_validator
 from scipy.sparse import csr_array
 
 from stability_bounds.certification.model import CertifiedModel
-from stability_bounds.certification.notes import CertificateNote, on_stray_text, some
+from stability_bounds.certification.notes import CertificateNote, on_reading, on_stray_text, some
 from stability_bounds.certification.shuffled import named_columns
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.model import Cell, Flag, Model, Natural
+from stability_bounds.core.wording import counted
 from stability_bounds.results import Result
 from stability_bounds.tables.encoding.cells import (
     count_values,
@@ -40,6 +41,7 @@ from stability_bounds.tables.table import (
     dense_columns,
     join_columns,
 )
+from stability_bounds.tables.use import notes_on, refuse_other_sheets, with_blank_rows
 from stability_bounds.tables.values import DATE, plain_date, plain_number, spell
 
 MOST_RETURNED_SCORES = 10_000_000
@@ -69,7 +71,7 @@ class PredictionRequest(Model):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.rows is None) == (self.dataset is None):
-            raise ValueError("give rows or dataset, but not both")
+            raise ValueError("give `rows` or `dataset`, but not both")
         return self
 
 
@@ -81,9 +83,10 @@ class Predictions(Result):
     notes: list[CertificateNote]
 
     def sentence(self) -> str:
-        return " ".join(
-            [f"Predictions for {len(self.predictions)} rows.", *(note.detail for note in self.notes)]
-        )
+        return f"Predictions for {counted(len(self.predictions), 'rows')}."
+
+    def shown_records(self) -> list[dict[str, Cell]]:
+        return self.records()
 
     def records(self) -> list[dict[str, Cell]]:
         predictions: Sequence[Cell] = self.predictions
@@ -92,6 +95,7 @@ class Predictions(Result):
 
 def predict(model: CertifiedModel, request: PredictionRequest, table: Table | None) -> Predictions:
     """`table` is the request's dataset, if it names one."""
+    table = table and _as_scored(model, table)
     count = len(request.rows or ()) if table is None else table.rows
     if count * len(model.weights) > MOST_RETURNED_SCORES:
         detail = f"{count} rows times {len(model.weights)} scores is past the limit of {MOST_RETURNED_SCORES}"
@@ -111,8 +115,23 @@ def predict(model: CertifiedModel, request: PredictionRequest, table: Table | No
     return Predictions(
         predictions=model.predictions(scores),
         scores=scores.reshape(count, -1).tolist() if request.scores else None,
-        notes=[*on_stray_text(model.encoding, columns, rows), *_on_unknown_values(model, single, rows)],
+        notes=[
+            *(on_reading(table.notes) if table else ()),
+            *on_stray_text(model.encoding, columns, rows),
+            *_on_unknown_values(model, single, rows),
+        ],
     )
+
+
+def _as_scored(model: CertifiedModel, table: Table) -> Table:
+    """Every row gets a prediction, even a blank one, so that the predictions line up with the file."""
+    used = set(model.encoding.column_types())
+    refuse_other_sheets(table, used)
+    table.refuse_noted(used, {"unreadable_column", "list_column"}, "/dataset")
+    # A model that was trained on two columns of one name knows them both.
+    if not any(note.kind == "renamed_column" and note.column in model.columns for note in table.notes):
+        table.refuse_noted(used, {"duplicate_name"}, "/dataset")
+    return with_blank_rows(replace(table, notes=notes_on(table, used)))
 
 
 def _find_columns(model: CertifiedModel, table: Table) -> list[Column]:
@@ -129,7 +148,7 @@ def _find_columns(model: CertifiedModel, table: Table) -> list[Column]:
     is_shorter = model.encoding.sparse_input and "feature_1" in positions and set(single).isdisjoint(absent)
     if absent and not (is_libsvm and (table.stated_indices or is_shorter)):
         hint = (
-            "; for a LIBSVM file in which they are 0 in every row, upload it with index_shift=0" * is_libsvm
+            "; for a LIBSVM file in which they are 0 in every row, read it with `index_shift=0`" * is_libsvm
         )
         raise InputError(f"the dataset lacks the model's columns {some(absent)}{hint}", "/dataset")
     return [
@@ -176,8 +195,8 @@ def _refuse_other_index_base(model: CertifiedModel, named: Collection[str], is_s
     else:
         return
     raise InputError(
-        f"the dataset's features {evidence}, so their index bases seem to differ. Upload it with "
-        f"index_shift={shift} if they do, or with index_shift=0 if the indices mean the same",
+        f"the dataset's features {evidence}, so their index bases seem to differ. Read it with "
+        f"`index_shift={shift}` if they do, or with `index_shift=0` if the indices mean the same",
         "/dataset",
     )
 

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from stability_bounds.certification.copies import refuse_copies, row_digests
 from stability_bounds.core.errors import InputError, PreconditionFailed
 from stability_bounds.core.model import LARGEST_INTEGER
 from stability_bounds.evaluation.subsets import Units, read_units
+from stability_bounds.tables.copies import refuse_copies, row_digests
 from stability_bounds.tables.encoding.cells import present
 from stability_bounds.tables.encoding.features import Encoding
 from stability_bounds.tables.encoding.labels import ClassLabels, NumberLabels

@@ -1,6 +1,6 @@
 """A table argument, with the options that an upload takes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from stability_bounds.library.keywords import request_of
@@ -9,5 +9,7 @@ from stability_bounds.tables.source import TableLike, load_table
 from stability_bounds.tables.table import Table
 
 
-def table_of(source: TableLike, reading: Mapping[str, Any] | None) -> Table:
-    return load_table(source, request_of(ReadOptions, reading or {}))
+def table_of(
+    source: TableLike, reading: Mapping[str, Any] | None, wanted: Collection[str | int] | None = None
+) -> Table:
+    return load_table(source, request_of(ReadOptions, reading or {}), wanted=wanted)

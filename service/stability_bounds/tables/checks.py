@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from stability_bounds.core.model import Floats
 from stability_bounds.tables.options import MISSING
 from stability_bounds.tables.table import Column, Rows
 
@@ -38,9 +39,20 @@ def mostly_numbers(column: Column, rows: Rows | slice) -> bool:
     return len(texts) <= _MOST_PLACEHOLDERS and len(np.unique(numbers[is_number])) > _FEWEST_MEASUREMENTS
 
 
+def is_named_like_identifier(name: str) -> bool:
+    return _IDENTIFIER_NAME.search(name) is not None
+
+
+def thins_out(values: Floats, both_ends: bool = False) -> bool:
+    """Whether an outer tenth of the values is less than half as dense as the middle half, as in a measurement."""
+    least, low, lower_quartile, upper_quartile, high, most = np.quantile(values, [0, 0.1, 0.25, 0.75, 0.9, 1])
+    tail = (min if both_ends else max)(low - least, most - high)
+    return bool(tail / 0.1 > 2 * (upper_quartile - lower_quartile) / 0.5)
+
+
 def looks_like_identifier(column: Column) -> bool:
     """Whether nearly every row has a value of its own, and the values name rows rather than measure them."""
-    named = _IDENTIFIER_NAME.search(column.name) is not None
+    named = is_named_like_identifier(column.name)
     fewest = 2 if named else _FEWEST_TELLING_ROWS
     if column.type == "category" and column.codes is not None:
         counts = np.bincount(column.codes[column.codes >= 0])

@@ -4,8 +4,10 @@ from datetime import datetime
 from typing import Literal
 
 from stability_bounds.core.model import Model
+from stability_bounds.core.wording import quoted
 from stability_bounds.tables.options import Decimal, Delimiter, Format
-from stability_bounds.tables.table import ColumnType
+
+ColumnType = Literal["number", "category"]
 
 NoteKind = Literal[
     "title_rows",
@@ -17,6 +19,8 @@ NoteKind = Literal[
     "line_breaks",
     "empty_columns",
     "list_column",
+    "unreadable_column",
+    "duplicate_name",
     "renamed_column",
     "other_sheets",
     "number_format",
@@ -33,6 +37,12 @@ class DatasetNote(Model):
     kind: NoteKind
     detail: str
     column: str | None = None
+    sheets: dict[str, list[str]] | None = None
+    """For `other_sheets`: the columns of each visible sheet that was not read."""
+
+    @property
+    def sentence(self) -> str:
+        return self.detail if self.column is None else f"Column {quoted(self.column)}: {self.detail}"
 
 
 class DatasetReading(Model):
@@ -84,6 +94,10 @@ class DatasetEntry(Model):
     created_at: datetime
     rows: int
     column_count: int
+    file_name: str | None = None
+    """The name of the uploaded file, if it was sent as a form."""
+    damaged: bool = False
+    """Whether its stored files are damaged. Upload the file again to repair it, or delete it."""
 
 
 class Dataset(DatasetEntry):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from stability_bounds.core.model import Model
 
@@ -10,9 +10,7 @@ Format = Literal["csv", "parquet", "xlsx", "libsvm", "npz", "jsonl", "arff"]
 DecimalMark = Literal[".", ","]
 Decimal = Literal["point", "comma"]
 DECIMAL_MARKS: dict[Decimal, DecimalMark] = {"point": ".", "comma": ","}
-Encoding = Literal[
-    "utf-8", "utf-16", "utf-32", "cp1250", "cp1251", "cp1252", "latin-1", "shift_jis", "gb18030"
-]
+
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 Delimiter = Literal["comma", "semicolon", "tab", "pipe", "space"]
@@ -22,6 +20,14 @@ MISSING = ("?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>"
 _Rows = Annotated[int, Field(ge=0, le=1000)]
 
 
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("this is none of Python's text encodings, such as cp1252 or cp932") from None
+    return name
+
+
 class ReadOptions(Model):
     """Whatever is left out is found from the file."""
 
@@ -29,8 +35,10 @@ class ReadOptions(Model):
     """What to call the dataset in the list."""
     format: Format | None = None
     """`csv` covers every delimiter."""
-    encoding: Encoding | None = None
-    """Of a text file, in case it is recognised wrongly."""
+    encoding: Annotated[str, Field(max_length=40), AfterValidator(_known_encoding)] | None = Field(
+        None, examples=["cp1252"]
+    )
+    """Of a text file, in case it is recognised wrongly: any that Python has."""
     delimiter: Delimiter | None = None
     """What separates the cells of a text file. `space` is any run of spaces."""
     header: bool | None = None
@@ -47,7 +55,8 @@ class ReadOptions(Model):
     """The texts that stand for a missing value. An empty cell always does. The usual ones do not apply to
     quoted cells or to a typed format's text, and a list that is given here does."""
     sheet: Annotated[str, Field(max_length=200)] | None = None
-    """The name of a workbook's sheet. The default is the largest visible one."""
+    """The name of a workbook's sheet. The default is the largest visible one, but an evaluation or a scoring
+    is refused if another sheet has its columns."""
     features: Annotated[int, Field(ge=1)] | None = None
     """The highest feature index of a LIBSVM file, for when its last features are zero in every row."""
     index_shift: Annotated[int, Field(ge=-1, le=1)] | None = None

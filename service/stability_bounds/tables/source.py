@@ -4,7 +4,9 @@ import hashlib
 import os
 import sys
 import tempfile
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -26,19 +28,37 @@ TableLike: TypeAlias = Any
 _OWN_LIMITS = Limits(columns=sys.maxsize, sparse_columns=2**26, cells=sys.maxsize, decompressed_bytes=2**44)
 
 
-def load_table(source: TableLike, options: ReadOptions | None = None, limits: Limits = _OWN_LIMITS) -> Table:
-    """`sha256` is that of the file or, for a table in memory, of its values."""
+def load_table(
+    source: TableLike,
+    options: ReadOptions | None = None,
+    limits: Limits = _OWN_LIMITS,
+    wanted: Collection[str | int] | None = None,
+) -> Table:
+    """`sha256` is that of the file or, for a table in memory, of its values.
+
+    Where the `wanted` columns are given by name, the others may be left out of the table, but for their samples.
+    """
     if isinstance(source, Table):
         return source
     options = options or ReadOptions()
-    if isinstance(source, str | os.PathLike):
-        content = _content(Path(source))
+    content = _content(Path(source)) if isinstance(source, str | os.PathLike) else None
+
+    def load(names: Collection[str] | None) -> Table:
+        if content is None:
+            refuse_idle_options("a frame or a dict in memory", options)
+            return _hashed(read_grid(frame_grid(source, options.drop, limits, names), options, limits))
         with ThreadPoolExecutor(1) as pool:
             digest = pool.submit(hashlib.sha256, content)
-            read = read_file(content, options, limits, Path(tempfile.gettempdir()))
+            read = read_file(content, options, limits, Path(tempfile.gettempdir()), names)
         return read.table(digest.result().hexdigest())
-    refuse_idle_options("a frame or a dict in memory", options)
-    return _hashed(read_grid(frame_grid(source, options.drop, limits), options, limits))
+
+    mentioned = {*map(str, wanted or ()), *options.number, *options.category, *options.drop}
+    if wanted and not any(name.lstrip("-").isdigit() for name in mentioned):  # a position counts every column
+        with suppress(InputError):
+            table = load(mentioned)
+            if set(wanted) <= set(column_names(table.columns)):
+                return table
+    return load(None)  # after a failure too, so that a refusal is the one that an upload gets
 
 
 def _content(path: Path) -> pa.Buffer:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from stability_bounds.core.wording import listed
 from stability_bounds.tables.checks import looks_like_identifier, similar_labels
 from stability_bounds.tables.description import DatasetColumn, DatasetNote, DatasetSparsity, LabelCount
 from stability_bounds.tables.levels import level_array
@@ -77,7 +78,9 @@ def _described(column: Column) -> DatasetColumn:
 def _notes_on(column: Column) -> Iterator[DatasetNote]:
     name = column.name
     if looks_like_identifier(column):
-        detail = f"Nearly every row has its own value, as in an identifier. To leave it out, say drop={name}."
+        detail = (
+            f"Nearly every row has its own value, as in an identifier. To leave it out, say `drop={name}`."
+        )
         yield DatasetNote(kind="identifier", column=name, detail=detail)
     if column.codes is None:
         return
@@ -85,10 +88,10 @@ def _notes_on(column: Column) -> Iterator[DatasetNote]:
         stray = np.flatnonzero((column.codes >= 0) & np.isnan(column.numbers))
         if not len(stray):
             return
-        examples = _quoted(_texts(column, np.unique(column.codes[stray])[:_EXAMPLES]))
+        examples = listed(_texts(column, np.unique(column.codes[stray])[:_EXAMPLES]))
         detail = (
             f"Cells that are not numbers and count as missing: {len(stray)}, such as {examples}; the first "
-            f"is in data row {stray[0] + 1}. To read the column as categories, say category={name}."
+            f"is in data row {stray[0] + 1}. To read the column as categories, say `category={name}`."
         )
         yield DatasetNote(kind="stray_text", column=name, detail=detail)
         return
@@ -96,12 +99,12 @@ def _notes_on(column: Column) -> Iterator[DatasetNote]:
         words = column.codes[(column.codes >= 0) & np.isnan(column.numbers)]
         detail = (
             "Most cells look like numbers, but the column was read as categories because of text such as "
-            f"{_quoted(_texts(column, np.unique(words)[:_EXAMPLES]))}. Correct those cells, or say "
-            f"number={name} to count them as missing."
+            f"{listed(_texts(column, np.unique(words)[:_EXAMPLES]))}. Correct those cells, or say "
+            f"`number={name}` to count them as missing."
         )
         yield DatasetNote(kind="numbers_as_categories", column=name, detail=detail)
     if len(column.levels) <= _MOST_COMPARED_LABELS and (groups := similar_labels(column)):
-        shown = "; ".join(_quoted(group[:_EXAMPLES]) for group in groups[:_EXAMPLES])
+        shown = "; ".join(listed(group[:_EXAMPLES]) for group in groups[:_EXAMPLES])
         detail = (
             f"Some labels differ only in case, spaces or a final full stop, and were kept apart: {shown}."
         )
@@ -140,7 +143,3 @@ def _first_cells(column: Column) -> Sequence[str | float | None]:
 
 def _texts(column: Column, codes: np.ndarray) -> list[str]:
     return [text[:_SHOWN_CHARACTERS] for text in level_array(column).take(codes).to_pylist()]
-
-
-def _quoted(texts: Sequence[str]) -> str:
-    return ", ".join(repr(text[:40]) for text in texts)

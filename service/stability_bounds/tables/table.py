@@ -1,19 +1,23 @@
 """A user's table in memory, with enough kept to derive its column types again on any slice of rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stability_bounds.core.errors import InputError
+from stability_bounds.core.wording import listed, quoted
+from stability_bounds.tables.description import ColumnType as ColumnType
+from stability_bounds.tables.description import DatasetNote, NoteKind
 from stability_bounds.tables.options import MISSING
 
-ColumnType = Literal["number", "category"]
 Rows = NDArray[np.int64]
 SparseMatrix: TypeAlias = Any  # of SciPy, which is imported only for sparse tables
+
+SAMPLE_SIZE = 2000
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,16 @@ class Column:
     """Whether the uploader or the file's own schema fixed `type`."""
     marked: Mapping[str, Rows] = field(default_factory=dict)
     """The rows that are missing because they hold a marker such as NA, for each marker."""
+    percent: bool = False
+    """Whether cells had a percent sign, so that 5% was read as 0.05."""
+    bits: int = 64
+    """The precision in which the file stored the numbers."""
+
+    def nearest(self, number: float) -> float:
+        """A request's number in the column's precision, so that 0.7 ties with a float32 cell of 0.7."""
+        with np.errstate(over="ignore"):
+            rounded = float(np.array(number, f"float{self.bits}"))
+        return rounded if np.isfinite(rounded) else number
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +91,8 @@ class SparseColumns(Sequence[Column]):
 
 
 def column_names(columns: Sequence[Column]) -> Sequence[str]:
-    return columns.names if isinstance(columns, SparseColumns) else [column.name for column in columns]
+    """Sparse and stored columns know their names without being built."""
+    return getattr(columns, "names", None) or [column.name for column in columns]
 
 
 def dense_columns(columns: Sequence[Column]) -> dict[int, Column]:
@@ -138,10 +153,27 @@ class Table:
     """Whether the uploader of a LIBSVM file said how its features are numbered."""
     keeps_spellings: bool = True
     """False for a dataset in format 1, where 01882 and 1882 became one number."""
+    notes: Sequence[DatasetNote] = ()
+    """What the reader decided or could not read."""
+    blank_rows: Rows = field(default_factory=lambda: np.empty(0, np.int64))
+    """For each row of empty cells that the reader skipped, how many of `rows` stand above it."""
+    samples: Sequence[Column] = ()
+    """Some rows of the columns that a request does not use, if those were left out of `columns`."""
 
     def position(self, reference: str | int, pointer: str) -> int:
-        """Finds a column by its name or by its position, where -1 is the last."""
-        return position_in(column_names(self.columns), reference, pointer)
+        """Finds a column by its name or by its position, where -1 is the last, and refuses one that is unusable."""
+        names = column_names(self.columns)
+        if isinstance(reference, str):
+            self.refuse_noted({reference}, {"list_column", "duplicate_name"}, pointer)
+        position = position_in(names, reference, pointer)
+        self.refuse_noted({names[position]}, {"unreadable_column"}, pointer)
+        return position
+
+    def refuse_noted(self, names: Container[str], kinds: Container[NoteKind], pointer: str) -> None:
+        """Raises the reader's first note of these kinds on one of these columns."""
+        for note in self.notes:
+            if note.kind in kinds and note.column is not None and note.column in names:
+                raise InputError(f"the column {quoted(note.column)} cannot be used. {note.detail}", pointer)
 
 
 def position_in(names: Sequence[str], reference: str | int, pointer: str) -> int:
@@ -149,5 +181,13 @@ def position_in(names: Sequence[str], reference: str | int, pointer: str) -> int
         return names.index(reference)
     if isinstance(reference, int) and -len(names) <= reference < len(names):
         return reference % len(names)
-    shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-    raise InputError(f"there is no column {reference!r}; the {len(names)} columns are {shown}", pointer)
+    raise InputError(f"there is no column {reference!r:.80}; the columns are {listed(names, 20)}", pointer)
+
+
+def sample_rows(count: int) -> Rows:
+    """The rows that notes look at: the first, whose order may tell something, and as many from the rest."""
+    if count <= SAMPLE_SIZE:
+        return np.arange(count)
+    half = SAMPLE_SIZE // 2
+    later = np.random.default_rng(0).choice(count - half, half, replace=False)
+    return np.concatenate([np.arange(half), half + np.sort(later)])

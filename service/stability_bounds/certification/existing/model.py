@@ -7,7 +7,6 @@ import numpy as np
 
 from stability_bounds.bounds.answer import Answer, rounded_up
 from stability_bounds.bounds.counting.classifiers import LinearClassifierError
-from stability_bounds.certification.copies import refuse_copies
 from stability_bounds.certification.derived_inputs import evaluate_at
 from stability_bounds.certification.existing.advice import advice
 from stability_bounds.certification.existing.answer import ExistingCertificate, statement
@@ -20,6 +19,7 @@ from stability_bounds.certification.report import INDEPENDENT_ROWS
 from stability_bounds.certification.tasks.classification import predicted_classes
 from stability_bounds.certification.tasks.regression import clipped_loss, loss_name
 from stability_bounds.core.model import Floats
+from stability_bounds.tables.copies import refuse_copies
 from stability_bounds.tables.table import Table
 from stability_bounds.tables.values import spell
 

@@ -84,7 +84,7 @@ def _table_targets(request: ExistingLinearModel, source: TableSource, target: Co
     if not request.classifies:
         return _numbers(target, "/data/target")
     if source.threshold is not None:
-        return (_numbers(target, "/data/target") >= source.threshold).astype(np.int64)
+        return (_numbers(target, "/data/target") >= target.nearest(source.threshold)).astype(np.int64)
     return _classes(request, target, source.positive, "/data/positive")
 
 

@@ -74,10 +74,14 @@ def label_positions(names: Sequence[str], column: Column, rows: Rows) -> NDArray
 def distinct_cells(column: Column, rows: Rows) -> tuple[list[Distinct], NDArray[np.int64]]:
     """The different cells in `rows`, and which of them each row holds, or -1 if it is missing."""
     if column.codes is None:
-        numbers, inverse = np.unique(column.numbers[rows], return_inverse=True)
+        encoded = pa.array(column.numbers[rows]).dictionary_encode()  # by hashing, which beats sorting
+        numbers, ranks = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
+        if column.bits < 64:  # float32's 0.7 is called 0.7, and not 0.699999988079071
+            shortest = numbers.astype(f"float{column.bits}").astype(str).astype(np.float64)
+            numbers = np.where(numbers % 1 > 0, shortest, numbers)
         names = [spell(number) for number in numbers.tolist() if number == number]
-        inverse[inverse == len(names)] = -1
-        return [Distinct(name, name, name) for name in names], inverse
+        ranks[ranks == len(names)] = -1
+        return [Distinct(name, name, name) for name in names], ranks.take(encoded.indices.to_numpy())
     codes = column.codes[rows]
     holder = np.full(len(column.levels) + 1, -1)
     holder[codes] = rows

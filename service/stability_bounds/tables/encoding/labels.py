@@ -47,7 +47,7 @@ class ClassLabels(Model):
     def encode(self, column: Column, rows: Rows) -> NDArray[np.int64]:
         """Positions in `classes`, and -1 for any other label."""
         if self.threshold is not None:
-            return (column.numbers[rows] >= self.threshold).astype(np.int64)
+            return (column.numbers[rows] >= column.nearest(self.threshold)).astype(np.int64)
         if self.positive is not None:
             return label_positions([self.positive], column, rows) + 1
         return label_positions(self.classes, column, rows)

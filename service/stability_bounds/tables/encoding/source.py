@@ -9,7 +9,15 @@ from pydantic import Field, StrictInt, StrictStr, model_validator
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Flag, Model, Number
 from stability_bounds.tables.encoding.cells import with_markers_as_values
-from stability_bounds.tables.table import Column, ColumnType, Table, replace_columns, select_columns
+from stability_bounds.tables.table import (
+    Column,
+    ColumnType,
+    Table,
+    column_names,
+    position_in,
+    replace_columns,
+    select_columns,
+)
 from stability_bounds.tables.values import spell
 
 MOST_CLASSES = 1000
@@ -54,11 +62,13 @@ class TableSource(Model):
         typed = {at: replace(table.columns[at], type=kind, declared=True) for at, kind in kinds.items()}
         columns = replace_columns(table.columns, typed)
         target = table.position(self.target, "/data/target")
-        left_out = {table.position(name, f"/data/exclude/{at}") for at, name in enumerate(self.exclude)}
+        names = column_names(columns)
+        left_out = {position_in(names, name, f"/data/exclude/{at}") for at, name in enumerate(self.exclude)}
         inputs = select_columns(
             columns, (at for at in range(len(columns)) if at != target and at not in left_out)
         )
         if not inputs:
             raise InputError("no column is left to predict the target from", "/data")
+        table.refuse_noted(column_names(inputs), {"unreadable_column"}, "/data/exclude")
         named = [spell(label) for label in [self.positive, *(self.classes or [])] if label is not None]
         return with_markers_as_values(columns[target], named), inputs

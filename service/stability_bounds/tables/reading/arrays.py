@@ -58,7 +58,7 @@ def read_arrays(content: pa.Buffer, left_out: list[str], limits: Limits) -> Grid
             shown = ", ".join(f"{name} is {shape}" for name, shape in list(shapes.items())[:10])
             raise InputError(
                 f"the arrays must have one row for each example, but {shown or 'there are none'}; leave out "
-                "the others with drop"
+                "the others with `drop`"
             )
         check_shape(heights.pop()[0], sum(member.width for member in members), limits)
         for member in members:
@@ -113,6 +113,6 @@ def _native(array: Any) -> Any:
     """In a type that Arrow has."""
     if array.dtype.kind == "M":
         return array.astype("datetime64[us]")
-    if array.dtype.kind == "f" and array.dtype.itemsize not in (4, 8):
+    if array.dtype.kind == "f" and array.dtype.itemsize > 8:
         return array.astype(np.float64)
     return array.astype(array.dtype.newbyteorder("="), copy=False)

@@ -34,7 +34,7 @@ class CellReader:
         self._missing = pa.array(["", *(text.strip() for text in missing)])
         self._stated = tuple(missing) != MISSING
         self._decimal = decimal
-        markers = read_numbers(self._missing, decimal)[0]
+        markers = read_numbers(self._missing, decimal)[0] if self._stated else np.empty(0)
         self.missing_numbers = markers[~np.isnan(markers)]  # such as -999
 
     def read(
@@ -54,7 +54,7 @@ class CellReader:
     def _without_marked_numbers(self, column: Column) -> Column:
         """With numbers such as -999 missing, where they are markers."""
         for marker in self.missing_numbers.tolist():
-            if (found := column.numbers == marker).any():
+            if (found := column.numbers == column.nearest(marker)).any():
                 column = replace(
                     column,
                     numbers=np.where(found, np.nan, column.numbers),
@@ -64,11 +64,11 @@ class CellReader:
         return column
 
     def _read_numeric(self, name: str, cells: pa.ChunkedArray, declared: ColumnType | None) -> Column:
-        numbers = cells.cast(pa.float64(), safe=False).to_numpy()
-        is_float = pa.types.is_floating(cells.type)
+        numbers, is_float = as_floats(cells), pa.types.is_floating(cells.type)
         are_plain = not np.isinf(numbers).any() if is_float else _largest_size(numbers) < EXACT_INTEGERS
         if declared != "category" and are_plain:
-            return self._without_marked_numbers(Column(name, "number", numbers, declared=True))
+            bits = cells.type.bit_width if is_float else 64
+            return self._without_marked_numbers(Column(name, "number", numbers, declared=True, bits=bits))
         texts = pc.if_else(np.isnan(numbers), None, cells.cast(pa.string()))
         column, _ = CellReader([], ".")._read_text(name, texts, declared or "number", literal=True)
         return self._without_marked_numbers(column)
@@ -102,7 +102,9 @@ class CellReader:
                 column = replace(column, codes=None, levels=())
         elif declared is None and not mostly_numbers(column, slice(None)):
             column = replace(column, type="category")
-        return replace(column, type=declared or column.type, declared=bool(declared)), signs
+        return replace(
+            column, type=declared or column.type, declared=bool(declared), percent="%" in signs
+        ), signs
 
     def _plain_numbers(self, name: str, cells: pa.ChunkedArray) -> Column | None:
         """The quick way for a column of nothing but plain numbers and missing values."""
@@ -135,6 +137,12 @@ class CellReader:
 
 def is_numeric(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def as_floats(cells: pa.ChunkedArray) -> Floats:
+    """Decimals go by their text, since Arrow's own cast can turn 15 into 15.000000000000002."""
+    exact = cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells
+    return np.asarray(exact.cast(pa.float64(), safe=False).to_numpy())
 
 
 def _encode(cells: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:

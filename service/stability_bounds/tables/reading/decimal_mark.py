@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stability_bounds.core.errors import InputError
 from stability_bounds.tables.options import DecimalMark
 from stability_bounds.tables.reading.numerals import ambiguous, is_numeral, matches
 
@@ -14,29 +13,29 @@ Texts = Mapping[str, pa.ChunkedArray]
 _CELLS_JUDGED = 50
 
 
-def find_decimal_mark(columns: Texts, *, commas_likely: bool) -> DecimalMark:
-    """Unless `commas_likely`, a file with no comma in a number uses the point."""
+def find_decimal_mark(columns: Texts, *, commas_likely: bool) -> tuple[DecimalMark, dict[str, str]]:
+    """The mark, and why each column that stays in doubt cannot be read.
+
+    Unless `commas_likely`, a file with no comma in a number uses the point.
+    """
     columns = {name: cells for name, cells in columns.items() if is_text(cells.type)}
     with_comma = _numerals_with(",", columns)
     if not with_comma and not commas_likely:
-        return "."
+        return ".", {}
     with_point = _numerals_with(".", columns)
     for_point = _proves(".", with_point, with_comma)
     for_comma = _proves(",", with_comma, with_point)
     if for_comma != for_point:
-        return "," if for_comma else "."
-    doubtful: tuple[tuple[DecimalMark, Texts], ...] = ((",", with_comma), (".", with_point))
-    for mark, candidates in doubtful:
-        for name, cells in candidates.items():
-            if matches(cells, ambiguous(mark)).any():
-                cause = "the file uses both decimal marks" if for_point else "no other cell settles it"
-                raise InputError(
-                    f"column {name!r} has numbers of the form 1{mark}234, where {mark!r} could be the "
-                    f"decimal mark or could separate thousands, and {cause}; say decimal=point or "
-                    "decimal=comma",
-                    "/decimal",
-                )
-    return "."
+        return "," if for_comma else ".", {}
+    cause = "the file uses both decimal marks" if for_point else "no other cell settles it"
+    doubtful: tuple[tuple[DecimalMark, Texts], ...] = ((".", with_point), (",", with_comma))
+    return ".", {
+        name: f"It has numbers of the form 1{mark}234, where {mark!r} could be the decimal mark or could separate "
+        f"thousands, and {cause}. Say `decimal=point` or `decimal=comma`."
+        for mark, candidates in doubtful
+        for name, cells in candidates.items()
+        if matches(cells, ambiguous(mark)).any()
+    }
 
 
 def is_text(kind: pa.DataType) -> bool:

@@ -1,7 +1,7 @@
 """CSV, TSV and their kin.
 
-Arrow parses the cells. It is quick but literal, and says nothing of a quote left open, so a file that is
-not one row to a line is first rewritten by Python's reader, which can name the line at fault.
+Arrow parses the cells. It is quick but literal, and says nothing of a quote left open, so an irregular file is
+first rewritten by Python's reader, which can name the line at fault.
 """
 
 import csv
@@ -9,6 +9,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +18,7 @@ import pyarrow.csv
 
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.limits import MIB, Limits
-from stability_bounds.tables.description import DatasetNote, DatasetReading
+from stability_bounds.tables.description import DatasetReading
 from stability_bounds.tables.options import DELIMITERS, MISSING, Delimiter, ReadOptions
 from stability_bounds.tables.reading.cells import QUOTED
 from stability_bounds.tables.reading.grid import Grid, check_shape
@@ -57,16 +58,26 @@ def read_delimited(content: pa.Buffer, options: ReadOptions, limits: Limits, fol
         text = _with_quoted_markers_kept(text, delimiter, folder)
     line_count = count_lines(text)
     check_shape(line_count, layout.width, limits)
-    body = _read_regular(text, delimiter, layout.width)
-    notes = []
-    if body is None or body.num_rows != line_count:
-        rewritten = _rewritten(_records(lines(text), delimiter, lines_above), layout, options)
-        body = _parse(spooled(rewritten, folder), ",", layout.width, multiline=True)
-        if body.num_rows < line_count:
-            detail = f"Quoted cells hold line breaks, so {line_count} lines make {body.num_rows} rows."
-            notes.append(DatasetNote(kind="line_breaks", detail=detail))
-    grid = tidy(body, layout, DatasetReading(format="csv", delimiter=delimiter), options)
-    grid.notes += notes
+    mark, width = DELIMITERS[delimiter], layout.width
+    body = _read_regular(text, delimiter, width, line_count)
+    if body is None:
+        text, mark = (
+            spooled(_rewritten(_records(lines(text), delimiter, lines_above), layout, options), folder),
+            ",",
+        )
+        body = _parse(text, mark, width, multiline=True)
+    reading = DatasetReading(format="csv", delimiter=delimiter)
+    grid = tidy(body, layout, reading, options)
+    if len(grid.blank_rows):  # an empty line is no row, and a line of empty cells is one
+        has_empty_cells = holds_pattern(text, rf'(?m)^[ "]*[{mark}][{mark} "]*\r?$')
+        rows_alone = (
+            _parse(text, mark, width, multiline=True, skip_empty=True) if has_empty_cells else body[:0]
+        )
+        grid.blank_rows = tidy(rows_alone, layout, reading, options).blank_rows
+    if body.num_rows < line_count:
+        grid.note(
+            "line_breaks", f"Quoted cells hold line breaks, so {line_count} lines make {body.num_rows} rows."
+        )
     return grid
 
 
@@ -134,17 +145,22 @@ def _sample_rows(sample: list[str], delimiter: Delimiter) -> tuple[list[list[str
     return rows, ends
 
 
-def _read_regular(text: pa.Buffer, delimiter: Delimiter, width: int) -> pa.Table | None:
+def _read_regular(text: pa.Buffer, delimiter: Delimiter, width: int, line_count: int) -> pa.Table | None:
+    """None unless Arrow can be trusted: every line is a row, or else every quote is closed with its cell."""
     mark = DELIMITERS[delimiter]
     if delimiter == "space" or has_padded_quote(text, mark):
         return None
-    try:
-        return _parse(text, mark, width, multiline=False)
-    except pa.ArrowInvalid:
-        return None
+    with suppress(pa.ArrowInvalid):
+        if (body := _parse(text, mark, width, multiline=False)).num_rows == line_count:
+            return body
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n][^{mark}\r\n]*)?'
+    with suppress(pa.ArrowInvalid):
+        if holds_pattern(text, rf"\A{cell}(?:[{mark}\r\n]{cell})*\z"):
+            return _parse(text, mark, width, multiline=True)
+    return None
 
 
-def _parse(text: pa.Buffer, mark: str, width: int, *, multiline: bool) -> pa.Table:
+def _parse(text: pa.Buffer, mark: str, width: int, *, multiline: bool, skip_empty: bool = False) -> pa.Table:
     types = {str(index): pa.string() for index in range(width)}
     if not text.size:
         return pa.schema(types).empty_table()
@@ -152,7 +168,7 @@ def _parse(text: pa.Buffer, mark: str, width: int, *, multiline: bool) -> pa.Tab
     return pyarrow.csv.read_csv(
         pa.BufferReader(text),
         pyarrow.csv.ReadOptions(column_names=list(types), block_size=block_size),
-        pyarrow.csv.ParseOptions(delimiter=mark, newlines_in_values=multiline, ignore_empty_lines=False),
+        pyarrow.csv.ParseOptions(delimiter=mark, newlines_in_values=multiline, ignore_empty_lines=skip_empty),
         pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),
     )
 
@@ -215,7 +231,7 @@ def _of_one_width(
                 if rows_since > last_rows:
                     raise InputError(
                         f"{misfit}; complete the line, quote the cells that contain the delimiter, or give "
-                        "skip_rows or skip_last_rows if it is above or below the table"
+                        "`skip_rows` or `skip_last_rows` if it is above or below the table"
                     )
                 row = ["skipped"]
-        yield (row + [""] * width)[:width]
+        yield (row + [""] * width)[:width] if len(row) >= width or any(map(str.strip, row)) else []

@@ -1,10 +1,9 @@
 """From a file's bytes to typed columns."""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -13,23 +12,25 @@ import pyarrow as pa
 
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.limits import Limits
+from stability_bounds.core.wording import quoted
+from stability_bounds.tables.checks import mostly_numbers
 from stability_bounds.tables.description import DatasetNote, DatasetReading
+from stability_bounds.tables.levels import no_numbers
 from stability_bounds.tables.options import DECIMAL_MARKS, DecimalMark, Format, ReadOptions
 from stability_bounds.tables.reading.arff import read_arff
 from stability_bounds.tables.reading.arrays import read_arrays
 from stability_bounds.tables.reading.cells import CellReader
-from stability_bounds.tables.reading.confined.launch import read_confined
 from stability_bounds.tables.reading.decimal_mark import find_decimal_mark
 from stability_bounds.tables.reading.delimited import read_delimited
-from stability_bounds.tables.reading.grid import Grid, check_shape, check_sparse_shape
+from stability_bounds.tables.reading.grid import Grid, check_shape, check_sparse_shape, tidy_name
+from stability_bounds.tables.reading.jsonl import read_json_lines
 from stability_bounds.tables.reading.libsvm import is_libsvm, read_libsvm
 from stability_bounds.tables.reading.parquet import read_parquet
 from stability_bounds.tables.reading.sparse import separate_matrix, with_matrix
 from stability_bounds.tables.reading.text import as_utf8, lines
-from stability_bounds.tables.reading.typed import typed_grid
 from stability_bounds.tables.reading.unpack import binary_format, decompress, unsupported
 from stability_bounds.tables.reading.workbook import read_workbook
-from stability_bounds.tables.table import Column, ColumnType, Table, position_in
+from stability_bounds.tables.table import Column, ColumnType, Rows, Table, position_in, sample_rows
 
 _NAME_CHARACTERS = 1000
 _ROWS_FOR_THREADS = 10_000
@@ -51,6 +52,8 @@ class ReadTable:
     reading: DatasetReading
     notes: list[DatasetNote]
     options: ReadOptions
+    blank_rows: Rows
+    samples: Sequence[Column]
 
     def table(self, sha256: str) -> Table:
         return Table(
@@ -59,13 +62,23 @@ class ReadTable:
             self.columns,
             tuple(self.options.missing),
             self.options.index_shift is not None,
+            notes=self.notes,
+            blank_rows=self.blank_rows,
+            samples=self.samples,
         )
 
 
-def read_file(content: pa.Buffer, options: ReadOptions, limits: Limits, folder: Path) -> ReadTable:
-    """`folder` is for temporary files."""
+def read_file(
+    content: pa.Buffer,
+    options: ReadOptions,
+    limits: Limits,
+    folder: Path,
+    wanted: Collection[str] | None = None,
+) -> ReadTable:
+    """`folder` is for temporary files. Of the columns that are not `wanted`, only a sample is read."""
     content, compression = decompress(content, limits, folder)
-    grid = _file_grid(content, options, limits, folder)
+    grid = _file_grid(content, options, limits, folder, wanted)
+    grid.wanted = wanted
     grid.reading = grid.reading.model_copy(update={"compression": compression})
     refuse_idle_options(grid.reading.format, options)
     return read_grid(grid, options, limits)
@@ -74,14 +87,15 @@ def read_file(content: pa.Buffer, options: ReadOptions, limits: Limits, folder: 
 def read_grid(grid: Grid, options: ReadOptions, limits: Limits) -> ReadTable:
     rows = grid.rows
     if not rows or not grid.names:
-        hint = "; if its one row is data, say header=false" if grid.reading.header else ""
+        hint = "; if its one row is data, say `header=false`" if grid.reading.header else ""
         raise InputError(f"the file has no rows of data{hint}")
     check_shape(rows, grid.dense_count, limits)
     if grid.matrix is not None:
         check_sparse_shape(rows, len(grid.names), rows * grid.dense_count + grid.matrix.nnz, limits)
-    _settle_names(grid)
+    renamed = _settle_names(grid)
     types = _declared_types(grid, options)
-    mark = _decimal_mark(_kept_cells(grid, types), types, grid.reading, options)
+    _note_duplicates(grid, {new: old for new, old in renamed.items() if {new, old} <= types.keys()})
+    mark, doubts = _decimal_mark(_kept_cells(grid, types), types, grid.reading, options)
     reader = CellReader(options.missing, mark)
     if grid.matrix is not None:
         separate_matrix(grid, types, reader.missing_numbers, limits)
@@ -90,47 +104,59 @@ def read_grid(grid: Grid, options: ReadOptions, limits: Limits) -> ReadTable:
 
     def read(name: str) -> tuple[Column, set[str]]:
         try:
-            return reader.read(name, cells.pop(name), types[name], grid.typed)
+            return reader.read(
+                name, cells.pop(name), "category" if name in doubts else types[name], grid.typed
+            )
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
-            raise InputError(
-                f"column {name!r} holds neither numbers nor text; to leave it out, say drop={name}"
-            ) from None
+            doubts[name] = f"It holds neither numbers nor valid text. To leave it out, say `drop={name}`."
+            return Column(name, "number", no_numbers(1 if _is_sampled(grid, name) else rows)), set()
 
     # Arrow releases the GIL, which pays only on long columns.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         found = list(pool.map(read, list(cells)) if rows >= _ROWS_FOR_THREADS else map(read, list(cells)))
-    columns = [column for column, _ in found]
-    grid.notes += [
-        _note_on_signs(column.name, signs) for column, signs in found if signs and column.type == "number"
-    ]
-    typed_as_text = {grid.names[position] for position in grid.types}.difference(options.category)
-    in_doubt = grid.reading.format == "xlsx"  # where numbers often become text by accident
-    grid.notes += [
-        _note_on_text(c.name) for c in columns if c.name in typed_as_text and (in_doubt or _has_fractions(c))
-    ]
-    if (
-        grid.reading.header
-        and options.header is None
-        and all(column.type == "category" for column in columns)
-    ):
-        detail = "The first row was read as the columns' names. If it is data, say header=false."
-        grid.notes.append(DatasetNote(kind="assumed_header", detail=detail))
-    decimal = "comma" if mark == "," else "point"
-    reading = grid.reading.model_copy(update={"decimal": decimal})
-    return ReadTable(rows, with_matrix(grid, list(types), columns), reading, grid.notes, options)
+    columns = [replace(c, numbers=no_numbers(len(c.numbers))) if c.name in doubts else c for c, _ in found]
+    for column, signs in found:
+        if column.name in doubts:
+            grid.note("unreadable_column", doubts[column.name], column.name)
+        elif signs and mostly_numbers(column, slice(None)):
+            grid.note("number_format", _on_signs(signs), column.name)
+    _note_assumptions(grid, columns, options)
+    reading = grid.reading.model_copy(update={"decimal": "comma" if mark == "," else "point"})
+    samples = [column for column in columns if _is_sampled(grid, column.name)]
+    columns = [column for column in columns if not _is_sampled(grid, column.name)]
+    whole = columns if grid.matrix is None else with_matrix(grid, list(types), columns)
+    return ReadTable(rows, whole, reading, grid.notes, options, grid.blank_rows, samples)
+
+
+def _is_sampled(grid: Grid, name: str) -> bool:
+    return grid.wanted is not None and grid.matrix is None and name not in grid.wanted
 
 
 def _kept_cells(grid: Grid, types: dict[str, ColumnType | None]) -> dict[str, pa.ChunkedArray]:
     named = zip(grid.names, grid.columns, strict=True)
-    return {name: cells for name, cells in named if cells is not None and name in types}
+    return {
+        name: _sample(cells) if _is_sampled(grid, name) else cells
+        for name, cells in named
+        if cells is not None and name in types
+    }
 
 
-def _file_grid(content: pa.Buffer, options: ReadOptions, limits: Limits, folder: Path) -> Grid:
+def _sample(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Chunk by chunk, since Arrow would first join them all."""
+    rows, ends = sample_rows(len(cells)), np.cumsum([0, *map(len, cells.chunks)])
+    parts = np.split(rows, np.searchsorted(rows, ends[1:]))
+    taken = zip(cells.chunks, parts, ends, strict=False)
+    return pa.chunked_array([chunk.take(part - start) for chunk, part, start in taken], cells.type)
+
+
+def _file_grid(
+    content: pa.Buffer, options: ReadOptions, limits: Limits, folder: Path, wanted: Collection[str] | None
+) -> Grid:
     if not content.size:
         raise InputError("the file is empty")
     kind = options.format or binary_format(content, limits)
     if kind == "parquet":
-        return read_parquet(content, options.drop, limits)
+        return read_parquet(content, options.drop, limits, wanted)
     if kind == "npz":
         return read_arrays(content, options.drop, limits)
     if kind == "xlsx":
@@ -138,8 +164,7 @@ def _file_grid(content: pa.Buffer, options: ReadOptions, limits: Limits, folder:
     content, encoding = as_utf8(content, options.encoding, limits, folder)
     kind = kind or ("csv" if options.delimiter else _text_format(content))
     if kind == "jsonl":
-        table, _ = read_confined(kind, content, limits)
-        grid = typed_grid(table, [], DatasetReading(format=kind), options.drop, limits)
+        grid = read_json_lines(content, options.drop, limits, wanted)
     elif kind == "arff":
         grid = read_arff(content, limits)
     elif kind == "libsvm":
@@ -175,19 +200,19 @@ def refuse_idle_options(kind: str, options: ReadOptions) -> None:
     idle = set().union(*_FORMAT_OPTIONS.values()) - _FORMAT_OPTIONS.get(kind, set())
     for name in sorted(idle & options.model_dump(exclude_defaults=True).keys()):
         raise InputError(
-            f"the option {name} has no meaning for the table's format, which is {kind}", f"/{name}"
+            f"the option `{name}` has no meaning for the table's format, which is {kind}", f"/{name}"
         )
 
 
-def _settle_names(grid: Grid) -> None:
-    """Gives each column a name of its own."""
-    given = [unicodedata.normalize("NFC", name.strip()) for name in grid.names]
+def _settle_names(grid: Grid) -> dict[str, str]:
+    """Gives each column a name of its own, and says which earlier name each new one stands for."""
+    given = list(map(tidy_name, grid.names))
     if max(map(len, given)) > _NAME_CHARACTERS:
         raise LimitExceeded(f"a column's name is past the limit of {_NAME_CHARACTERS:,} characters")
     reserved = set(given)
     if len(reserved) == len(given) and "" not in reserved:
         grid.names = given
-        return
+        return {}
     settled: dict[str, None] = {}
     for index, name in enumerate(given):
         unique = name
@@ -195,11 +220,20 @@ def _settle_names(grid: Grid) -> None:
             unique = f"{name or 'column'}_{index}"
             while unique in reserved or unique in settled:
                 unique += "_"
-        if name and unique != name:
-            detail = f"An earlier column is also called {name!r}, so this one was renamed."
-            grid.notes.append(DatasetNote(kind="renamed_column", column=unique, detail=detail))
         settled[unique] = None
     grid.names = list(settled)
+    return {new: old for new, old in zip(grid.names, given, strict=True) if old and new != old}
+
+
+def _note_duplicates(grid: Grid, renamed: dict[str, str]) -> None:
+    cells = dict(zip(grid.names, grid.columns, strict=True)) if renamed else {}
+    for new, old in renamed.items():
+        grid.note(
+            "renamed_column", f"An earlier column is also called {quoted(old)}, so this one was renamed.", new
+        )
+        if cells[new] is None or cells[new] != cells[old]:
+            detail = f"Two different columns have this name. The later one is now {quoted(new)}"
+            grid.note("duplicate_name", f"{detail}: name that, or say `drop={new}` to use the first.", old)
 
 
 def _declared_types(grid: Grid, options: ReadOptions) -> dict[str, ColumnType | None]:
@@ -217,7 +251,7 @@ def _declared_types(grid: Grid, options: ReadOptions) -> dict[str, ColumnType | 
         raise InputError(f"column {min(both)!r} is given as both a number and a category", "/category")
     dropped = named([name for name in options.drop if name not in grid.dropped], "/drop")
     if len(dropped) == len(grid.names):
-        raise InputError("drop leaves no column", "/drop")
+        raise InputError("`drop` leaves no column", "/drop")
     return {
         name: "number" if name in numbers else "category" if name in categories else grid.types.get(position)
         for position, name in enumerate(grid.names)
@@ -230,9 +264,9 @@ def _decimal_mark(
     types: dict[str, ColumnType | None],
     reading: DatasetReading,
     options: ReadOptions,
-) -> DecimalMark:
+) -> tuple[DecimalMark, dict[str, str]]:
     if options.decimal:
-        return DECIMAL_MARKS[options.decimal]
+        return DECIMAL_MARKS[options.decimal], {}
     undecided = {name: column for name, column in cells.items() if types[name] != "category"}
     return find_decimal_mark(undecided, commas_likely=reading.delimiter == "semicolon")
 
@@ -243,17 +277,22 @@ def _has_fractions(column: Column) -> bool:
     return column.type == "category" and bool(2 * np.count_nonzero(numbers % 1 > 0) > len(numbers))
 
 
-def _note_on_text(name: str) -> DatasetNote:
-    detail = (
-        f"The file stores these numbers as text, so they are categories. If they are not, say number={name}."
-    )
-    return DatasetNote(kind="numbers_as_categories", column=name, detail=detail)
+def _note_assumptions(grid: Grid, columns: Sequence[Column], options: ReadOptions) -> None:
+    typed_as_text = {grid.names[position] for position in grid.types}.difference(options.category)
+    in_doubt = grid.reading.format == "xlsx"  # where numbers often become text by accident
+    for column in columns:
+        if column.name in typed_as_text and (in_doubt or _has_fractions(column)):
+            detail = "The file stores these numbers as text, so they are categories. If they are not, say"
+            grid.note("numbers_as_categories", f"{detail} `number={column.name}`.", column.name)
+    if grid.reading.header and options.header is None and all(c.type == "category" for c in columns):
+        detail = "The first row was read as the columns' names. If it is data, say `header=false`."
+        grid.note("assumed_header", detail)
 
 
-def _note_on_signs(name: str, signs: set[str]) -> DatasetNote:
+def _on_signs(signs: set[str]) -> str:
     detail = f"Numbers were read without the signs {' '.join(sorted(signs))}"
     if "%" in signs:
         detail += ", and 5% as 0.05"
     if len(signs) > 1:
         detail += ". The units differ, and were not converted"
-    return DatasetNote(kind="number_format", column=name, detail=f"{detail}.")
+    return f"{detail}."

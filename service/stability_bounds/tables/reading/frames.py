@@ -1,7 +1,6 @@
 """Tables in memory: pandas and Polars frames, Arrow tables, and dicts of columns."""
 
-from collections.abc import Mapping
-from itertools import groupby
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,77 +8,115 @@ import pyarrow as pa
 
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.limits import Limits
+from stability_bounds.core.wording import quoted
 from stability_bounds.tables.description import DatasetReading
 from stability_bounds.tables.reading.grid import Grid
 from stability_bounds.tables.reading.objects import object_cells
 from stability_bounds.tables.reading.schema import flattened
 from stability_bounds.tables.reading.typed import add_typed
+from stability_bounds.tables.table import sample_rows
 
 
-def frame_grid(frame: Any, left_out: list[str], limits: Limits) -> Grid:
-    grid = Grid([], [], DatasetReading(format="parquet"), typed=True)
+def frame_grid(frame: Any, left_out: list[str], limits: Limits, wanted: Collection[str] | None) -> Grid:
+    columns = frame_columns(frame)
+    wanted = None if any(_is_sparse(values) for _, values in columns) else wanted
+    grid = Grid([], [], DatasetReading(format="parquet"), typed=True, wanted=wanted)
+    _check_pairing([(name, values) for name, values in columns if grid.wants(name)])
+    for name, values in columns:
+        if not _is_sparse(values):
+            table = flattened(pa.table({name: _cells(values if grid.wants(name) else _sample(values))}))
+            for part, cells in zip(table.column_names, table.columns, strict=True):
+                add_typed(grid, part, cells, left_out, limits)
+        elif name in left_out:
+            grid.dropped.add(name)
+        elif values.dtype.kind in "biuf" and values.ndim <= 2:
+            grid.add_sparse(
+                name, (values if values.ndim == 2 else values.reshape(-1, 1)).tocsr(copy=True), limits
+            )
+        else:
+            raise InputError(f"the sparse matrix {quoted(name)} must hold real numbers, in two dimensions")
+    return grid
+
+
+def frame_columns(frame: Any) -> list[tuple[str, Any]]:
+    """The names and the values, not yet converted."""
     if isinstance(frame, Mapping):
-        _add_columns(grid, list(frame.items()), left_out, limits)
+        columns = list(frame.items())
     elif hasattr(frame, "iloc") and hasattr(frame, "columns"):  # pandas, whose index is a column if named
         names = [name for name in frame.index.names if name is not None and name not in frame.columns]
-        index = [(name, frame.index.get_level_values(name)) for name in names]
-        _add_columns(grid, [*index, *frame.items()], left_out, limits)
+        columns = [*((name, frame.index.get_level_values(name)) for name in names), *frame.items()]
+    elif hasattr(frame, "get_columns"):  # Polars
+        columns = [(series.name, series) for series in frame.get_columns()]
     elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "schema"):
-        add_typed(grid, *flattened(pa.table(frame)), left_out, limits)
+        table = flattened(pa.table(frame))
+        columns = list(zip(table.column_names, table.columns, strict=True))
     else:
         hint = '; give a matrix with its labels as {"X": X, "y": y}' * hasattr(frame, "shape")
         raise InputError(
             "a table is a path, a pandas or Polars frame, an Arrow table or a dict of columns, "
             f"not a {type(frame).__name__}{hint}"
         )
-    return grid
+    return [(str(name), values) for name, values in columns]
 
 
-def _add_columns(grid: Grid, columns: list[tuple[Any, Any]], left_out: list[str], limits: Limits) -> None:
-    named = [
-        (str(name), values if _is_sparse(values) else _cells(str(name), values)) for name, values in columns
-    ]
-    heights = [cells.shape[0] if _is_sparse(cells) else len(cells) for _, cells in named]
-    for (name, _), height in zip(named, heights, strict=True):
+def _check_pairing(columns: list[tuple[str, Any]]) -> None:
+    """Cells are paired by position, which must be what their user means."""
+    heights = [_height(name, values) for name, values in columns]
+    for (name, _), height in zip(columns, heights, strict=True):
         if height != heights[0]:
-            raise InputError(f"column {name!r} has {height} rows, and {named[0][0]!r} has {heights[0]}")
-    for is_sparse, run in groupby(named, lambda pair: _is_sparse(pair[1])):
-        if not is_sparse:
-            names, arrays = zip(*run, strict=True)
-            add_typed(grid, *flattened(pa.table(list(arrays), names=names)), left_out, limits)
-            continue
-        for name, matrix in run:
-            if name in left_out:
-                grid.dropped.add(name)
-            elif matrix.dtype.kind in "biuf" and matrix.ndim <= 2:
-                grid.add_sparse(
-                    name, (matrix if matrix.ndim == 2 else matrix.reshape(-1, 1)).tocsr(copy=True), limits
-                )
-            else:
-                raise InputError(f"the sparse matrix {name!r} must hold real numbers, in two dimensions")
+            raise InputError(
+                f"column {quoted(name)} has {height} rows, and {quoted(columns[0][0])} has {heights[0]}"
+            )
+    indexed = [(name, values.index) for name, values in columns if hasattr(values, "iloc")]
+    for name, index in indexed[1:]:
+        if not index.equals(indexed[0][1]):
+            raise InputError(
+                f"the pandas indexes of {quoted(indexed[0][0])} and {quoted(name)} differ. To pair their rows by "
+                "index, put them in one pd.DataFrame. To pair them by position, give each one's .to_numpy()"
+            )
+
+
+def _height(name: str, values: Any) -> int:
+    if not _is_column(values):
+        raise InputError(f"column {quoted(name)} must be a list or an array, with one value for each row")
+    return int(values.shape[0]) if _is_sparse(values) else len(values)
+
+
+def _is_column(values: Any) -> bool:
+    is_single = isinstance(values, str | bytes | Mapping | set) or getattr(values, "ndim", 1) == 0
+    return hasattr(values, "__len__") and not is_single
 
 
 def _is_sparse(values: Any) -> bool:
     return hasattr(type(values), "tocsr")
 
 
-def _cells(name: str, values: Any) -> pa.Array | pa.ChunkedArray:
+def _sample(values: Any) -> Any:
+    rows = sample_rows(len(values) if _is_column(values) else 0)
+    if isinstance(values, Sequence) or not len(rows):
+        return [values[row] for row in rows.tolist()]
+    if hasattr(values, "iloc"):
+        return values.iloc[rows]
+    return values.take(rows) if isinstance(values, pa.Array | pa.ChunkedArray) else values[rows]
+
+
+def _cells(values: Any) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
-    if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__len__"):
-        raise InputError(f"column {name!r} must be a list or an array, with one value for each row")
     if isinstance(values, list | tuple | range):
         return object_cells(values)
+    if hasattr(type(values), "columns"):  # a frame, which counts as a matrix unless it has one column
+        return _cells(frame_columns(values)[-1][1] if values.shape[1] == 1 else np.asarray(values))
     if not hasattr(values, "to_numpy") and not np.ma.isMaskedArray(values):  # an array, or a tensor
         values = np.asarray(values)
         if values.ndim > 1:
-            width = values[:1].size or 1
-            return pa.FixedSizeListArray.from_arrays(_cells(name, values.reshape(-1)), width)
-    if hasattr(values, "to_arrow"):
+            cells, width = _cells(values.reshape(-1)), values[:1].size or 1
+            return cells if width == 1 else pa.FixedSizeListArray.from_arrays(cells, width)
+    if hasattr(type(values), "to_arrow") and str(values.dtype) != "Object":  # Polars
         return values.to_arrow()
-    if values.dtype != object:
+    if str(values.dtype).lower() != "object":
         try:
             return pa.array(values, from_pandas=True)
-        except (pa.ArrowException, TypeError):
+        except (pa.ArrowException, TypeError, UnicodeError):
             pass  # such as categories of mixed types, or another byte order
-    return object_cells(values.tolist())
+    return object_cells(values.tolist() if hasattr(values, "tolist") else list(values))

@@ -1,6 +1,7 @@
 """What every format's reader gives, named columns whose cells are not yet interpreted, and its limits."""
 
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 
 from stability_bounds.core.errors import InputError, LimitExceeded, TooLarge
 from stability_bounds.core.limits import Limits
-from stability_bounds.tables.description import DatasetNote, DatasetReading
-from stability_bounds.tables.table import ColumnType, SparseMatrix
+from stability_bounds.tables.description import DatasetNote, DatasetReading, NoteKind
+from stability_bounds.tables.table import ColumnType, Rows, SparseMatrix
 
 
 @dataclass
@@ -20,6 +21,9 @@ class Grid:
     """Text is still to be interpreted. A numeric type is the file's own word. None is a column of `matrix`."""
     reading: DatasetReading
     notes: list[DatasetNote] = field(default_factory=list)
+    wanted: Collection[str] | None = None
+    """The names that a request uses, if it is known. Of any other column, a reader need give only a sample."""
+    blank_rows: Rows = field(default_factory=lambda: np.empty(0, np.int64))
     dropped: set[str] = field(default_factory=set)
     """The names under the option `drop` that the reader has left out already."""
     typed: bool = False
@@ -33,11 +37,24 @@ class Grid:
     def rows(self) -> int:
         if self.matrix is not None:
             return int(self.matrix.shape[0])
-        return next((len(cells) for cells in self.columns if cells is not None), 0)
+        return max((len(cells) for cells in self.columns if cells is not None), default=0)
 
     @property
     def dense_count(self) -> int:
         return sum(cells is not None for cells in self.columns)
+
+    def wants(self, name: str) -> bool:
+        """Whether this column of a file may be, hold or be renamed to one that is `wanted`."""
+        name = tidy_name(name)
+        stems = (f"{name}.", f"{name}_")
+        return (
+            self.wanted is None
+            or not name
+            or any(one == name or one.startswith(stems) for one in self.wanted)
+        )
+
+    def note(self, kind: NoteKind, detail: str, column: str | None = None) -> None:
+        self.notes.append(DatasetNote(kind=kind, detail=detail, column=column and tidy_name(column)))
 
     def add(self, name: str, cells: pa.Array | pa.ChunkedArray, kind: ColumnType | None = None) -> None:
         if kind is not None:
@@ -47,7 +64,9 @@ class Grid:
 
     def add_matrix(self, name: str, matrix: NDArray[np.generic]) -> None:
         rows, width = matrix.shape
-        transposed = np.empty((width, rows), np.float64 if matrix.dtype.kind == "f" else matrix.dtype)
+        transposed = np.empty(
+            (width, rows), np.float64 if matrix.dtype.kind == "f" and width > 1 else matrix.dtype
+        )
         step = max(64, 2**16 // max(1, width))  # blocks that fit the cache copy several times faster
         for start in range(0, rows, step):
             transposed[:, start : start + step] = matrix[start : start + step].T
@@ -68,6 +87,10 @@ class Grid:
         numbers = range(first or 0, (first or 0) + width)
         self.names += [name] if width == 1 and first is None else [f"{name}_{number}" for number in numbers]
         self.columns += [None] * width
+
+
+def tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def check_sparse_shape(rows: int, columns: int, values: int, limits: Limits) -> None:

@@ -59,8 +59,8 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
         header = _is_header(names, body, missing) if len(names) == width else _is_words(first)
     if header is None:
         raise InputError(
-            f"row {top + 1} could be the columns' names or the first row of data; say header=true or "
-            "header=false",
+            f"row {top + 1} could be the columns' names or the first row of data; say `header=true` or "
+            "`header=false`",
             "/header",
         )
     if not header:
@@ -68,13 +68,13 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     if len(names) != width:
         raise InputError(
             f"the header in row {top + 1} has {len(first)} cells, but most rows have {width}; check the "
-            "delimiter, quote the cells that contain it (decimal commas too), or give skip_rows"
+            "delimiter, quote the cells that contain it (decimal commas too), or give `skip_rows`"
         )
     if options.skip_after_header is None and _is_second_header(names, body, missing):
         raise InputError(
             f"row {positions[titles + 1] + 1} has text where the rows below it have numbers, like a second "
-            f"header; say skip_after_header=1 if it holds units, skip_rows={top + 1} if it holds the names, "
-            "or skip_after_header=0 if it is data",
+            f"header; say `skip_after_header=1` if it holds units, `skip_rows={top + 1}` if it holds the names, "
+            "or `skip_after_header=0` if it is data",
             "/skip_after_header",
         )
     return Layout(width, top, names, min(options.skip_after_header or 0, len(rows) - top - 1))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.limits import MIB, Limits
-from stability_bounds.tables.description import DatasetNote, DatasetReading
+from stability_bounds.tables.description import DatasetReading
 from stability_bounds.tables.reading.grid import Grid, check_sparse_shape
 from stability_bounds.tables.reading.numerals import matches
 from stability_bounds.tables.reading.text import first_lines, lines
@@ -64,7 +64,7 @@ def read_libsvm(content: pa.Buffer, features: int | None, index_shift: int, limi
                 )
                 check_sparse_shape(rows, highest - lowest + 1, values, limits)
     if features and highest > features:
-        raise InputError(f"the file has a feature {highest}, but features is {features}", "/features")
+        raise InputError(f"the file has a feature {highest}, but `features` is {features}", "/features")
     if lowest + index_shift < 0:
         raise InputError("the file has a feature 0, so its indices cannot be lowered", "/index_shift")
     grid = Grid([], [], DatasetReading(format="libsvm"))
@@ -85,7 +85,7 @@ def read_libsvm(content: pa.Buffer, features: int | None, index_shift: int, limi
         grid.add("label", pc.utf8_ltrim(labels, "+"))  # the format's own way to write 1
     if line_count > rows:
         detail = f"Blank lines and comments skipped: {line_count - rows}."
-        grid.notes.append(DatasetNote(kind="blank_rows", detail=detail))
+        grid.note("blank_rows", detail)
     return grid
 
 

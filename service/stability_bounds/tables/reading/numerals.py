@@ -69,8 +69,13 @@ def read_numbers(texts: pa.Array, decimal: DecimalMark) -> tuple[NDArray[np.floa
     bare = pc.utf8_normalize(written, "NFKC")
     for pattern, replacement in _UNDRESS:
         bare = pc.replace_substring_regex(bare, pattern, replacement)
-    numbers[positions] = plain_numbers(_with_decimal_point(bare, decimal))
-    numbers[positions[matches(written, "%")]] /= 100
+    bare = _with_decimal_point(bare, decimal)
+    numbers[positions] = plain_numbers(bare)
+    # Moving the point gives the float that is nearest to 0.333, which 33.3/100 is not.
+    is_percent = matches(written, "%")
+    moved = plain_numbers(pc.replace_substring_regex(bare.filter(is_percent), "^([^eE]+)$", r"\1e-2"))
+    has_exponent = matches(bare.filter(is_percent), "[eE]")
+    numbers[positions[is_percent]] = np.where(has_exponent, moved / 100, moved)
     signed = written.filter(matches(written, _SIGN) & ~np.isnan(numbers[positions]))
     return numbers, {sign for sign in _CURRENCIES + "%" if pc.any(pc.match_substring(signed, sign)).as_py()}
 

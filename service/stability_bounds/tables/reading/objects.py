@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from stability_bounds.core.errors import InputError
 from stability_bounds.tables.values import spell
 
 # Spelt-out values of several types go as bytes, since a type of text would make the column a category.
@@ -23,9 +22,11 @@ def object_cells(values: Sequence[Any]) -> pa.Array:
                 return pa.array(values, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError):
             pass
+        if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
+            return pa.nulls(len(values), pa.list_(pa.null()))  # which is left out like any other lists
         return pa.array([_text(value) for value in values], pa.large_string()).cast(_MIXED)
     except UnicodeError:
-        raise InputError("a cell holds text that is not valid Unicode") from None
+        return pa.repeat(b"\xff", len(values))  # which is no valid text either, and refused where it is used
 
 
 def _text(value: Any) -> str | None:

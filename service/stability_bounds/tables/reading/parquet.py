@@ -1,5 +1,7 @@
 """Parquet. Starting a confined reader takes longer than reading most files, so only doubtful ones get one."""
 
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -8,56 +10,69 @@ from stability_bounds.core.limits import Limits
 from stability_bounds.tables.description import DatasetReading
 from stability_bounds.tables.reading.confined.launch import read_confined
 from stability_bounds.tables.reading.grid import Grid, check_shape
-from stability_bounds.tables.reading.schema import flattened
-from stability_bounds.tables.reading.typed import typed_grid
+from stability_bounds.tables.reading.typed import add_typed
 from stability_bounds.tables.reading.unpack import reporting_damage
+from stability_bounds.tables.table import SAMPLE_SIZE
 
 _WIDEST_VALUE_BYTES = 32
 _SHARE_OF_LIMIT = 0.5
 
 
-def read_parquet(content: pa.Buffer, left_out: list[str], limits: Limits) -> Grid:
-    with reporting_damage("parquet", pa.ArrowException, KeyError, TypeError, AttributeError):
-        table = _read_if_modest(content, limits)
-        table, index = (None, []) if table is None else flattened(table)
-    if table is None:
-        table, found = read_confined("parquet", content, limits)
-        index = found["index"]
-    return typed_grid(table, index, DatasetReading(format="parquet"), left_out, limits)
-
-
-def _read_if_modest(content: pa.Buffer, limits: Limits) -> pa.Table | None:
-    """None unless the file's footer shows that its cells fit well within the limit on memory."""
+def read_parquet(
+    content: pa.Buffer, left_out: list[str], limits: Limits, wanted: Collection[str] | None
+) -> Grid:
     import pyarrow.parquet as pq
 
-    from stability_bounds.tables.reading.confined.parquet import read_whole
+    from stability_bounds.tables.reading.confined.parquet import checked, opened, read_columns
 
-    footer = pq.read_metadata(pa.BufferReader(content))
-    check_shape(footer.num_rows, footer.num_columns, limits)
-    _check_column_chunks(content, footer)
-    leaves = list(footer.schema)
-    texts = [at for at, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY"]
-    if any(leaf.length > _WIDEST_VALUE_BYTES for leaf in leaves) or not all(
-        _is_text(leaves[at]) for at in texts
-    ):
-        return None
+    grid = Grid([], [], DatasetReading(format="parquet"), typed=True, wanted=wanted)
+    with reporting_damage("parquet", pa.ArrowException, KeyError, TypeError, AttributeError):
+        footer = pq.read_metadata(pa.BufferReader(content))
+        check_shape(footer.num_rows, footer.num_columns, limits)
+        _check_column_chunks(content, footer)
+        leaves, fields = list(footer.schema), footer.schema.to_arrow_schema()
+        names = None if wanted is None else [name for name in fields.names if grid.wants(name)]
+        used = [at for at, leaf in enumerate(leaves) if names is None or leaf.path.startswith(tuple(names))]
+        plain = [at for at, leaf in enumerate(leaves) if at not in used and leaf.path in fields.names]
+        # As dictionaries, texts take room once each, however many rows repeat them.
+        texts = [at for at, leaf in enumerate(leaves) if _is_text(leaf)]
+        file = opened(content, metadata=footer, read_dictionary=texts)
+        table = read_columns(file, names, use_threads=True) if _is_modest(footer, used, limits) else None
+        sampled = [leaves[at].path for at in plain if _is_modest(footer, [at], limits)]
+        first_rows = islice(file.iter_batches(SAMPLE_SIZE, columns=sampled), 1) if sampled else ()
+        samples = [checked(pa.table(batch)) for batch in first_rows]
+    if table is None:
+        table, _ = read_confined("parquet", content, limits, names=names)
+    for part in (table, *samples):
+        for name, cells in zip(part.column_names, part.columns, strict=True):
+            add_typed(grid, name, cells, left_out, limits)
+    return grid
+
+
+def _is_modest(footer: Any, positions: list[int], limits: Limits) -> bool:
+    """Whether the file's footer shows that these columns' cells fit well within the limit on memory."""
     size = 0
     for group in map(footer.row_group, range(footer.num_row_groups)):
-        chunks = [group.column(at) for at in range(len(leaves))]
-        # In this encoding, each text may repeat the one before it at no cost.
-        if any("DELTA_BYTE_ARRAY" in chunks[at].encodings for at in texts):
-            return None
-        # The footer states each size twice, so one damaged figure cannot make a file look small.
-        for chunk, leaf in zip(chunks, leaves, strict=True):
-            if not 0 <= group.num_rows <= chunk.num_values:
-                return None
-            size += chunk.num_values * max(8, leaf.length)
-        size += max(0, group.total_byte_size, sum(chunk.total_uncompressed_size for chunk in chunks))
-    if size > _SHARE_OF_LIMIT * limits.decompressed_bytes:
-        return None
-    # As dictionaries, texts take room once each, however many rows repeat them.
-    file = pq.ParquetFile(pa.BufferReader(content), metadata=footer, read_dictionary=texts, pre_buffer=False)
-    return read_whole(file, use_threads=True)
+        stated = 0
+        for at in positions:
+            leaf, chunk = footer.schema.column(at), group.column(at)
+            # In the encoding DELTA_BYTE_ARRAY, each text may repeat the one before it at no cost.
+            is_plain = leaf.physical_type != "BYTE_ARRAY" or (
+                _is_text(leaf) and "DELTA_BYTE_ARRAY" not in chunk.encodings
+            )
+            # The footer states each size twice, so one damaged figure cannot make a file look small.
+            if (
+                not is_plain
+                or leaf.length > _WIDEST_VALUE_BYTES
+                or not 0 <= group.num_rows <= chunk.num_values
+            ):
+                return False
+            size, stated = (
+                size + chunk.num_values * max(8, leaf.length),
+                stated + chunk.total_uncompressed_size,
+            )
+        size += max(0, group.total_byte_size, stated)
+    return size <= _SHARE_OF_LIMIT * limits.decompressed_bytes
 
 
 def _check_column_chunks(content: pa.Buffer, footer: Any) -> None:

@@ -27,6 +27,7 @@ _RECOGNISED = [
     "cp1252",
     "cp1251",
     "shift_jis",
+    "cp932",
     "gb18030",
 ]
 
@@ -59,7 +60,7 @@ def _undecodable(expected: str) -> InputError:
     detail = (
         f"the file is neither {expected} nor Parquet, xlsx or .npz; save it as UTF-8, or name its encoding"
     )
-    return InputError(f"{detail}, such as encoding=cp1252", "/encoding")
+    return InputError(f"{detail}, such as `encoding=cp1252`", "/encoding")
 
 
 def _is_utf8(content: pa.Buffer) -> bool:

@@ -12,6 +12,7 @@ from stability_bounds.tables.description import DatasetNote, DatasetReading, Not
 from stability_bounds.tables.options import ReadOptions
 from stability_bounds.tables.reading.grid import Grid
 from stability_bounds.tables.reading.layout import Layout, Row
+from stability_bounds.tables.table import Rows
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
@@ -25,8 +26,11 @@ def tidy(
 ) -> Grid:
     """`categories` are the positions of the columns that the file types so."""
     names = layout.names or [""] * layout.width
-    body, blank_rows = _without([""] * layout.width, body)
-    body, repeats = _without(names, body) if layout.names else (body, 0)
+    # In a table of one column, a blank row cannot be told from a missing cell.
+    blank = _matching([""] * layout.width, body) if layout.width > 1 else np.empty(0, np.int64)
+    repeats = _matching(names, body) if layout.names and any(names) else blank[:0]
+    left_out = np.union1d(blank, repeats)
+    body = _without(left_out, body)
     if options.skip_last_rows is None:
         _refuse_total(body)
     last_rows = min(options.skip_last_rows or 0, body.num_rows)
@@ -37,36 +41,40 @@ def tidy(
     skipped: list[tuple[NoteKind, str, int]] = [
         ("title_rows", "Rows skipped above the table", layout.skip_rows),
         ("title_rows", "Rows skipped below the header", layout.skip_after_header),
-        ("blank_rows", "Blank rows skipped", blank_rows),
-        ("repeated_header", "Rows skipped because they repeat the header", repeats),
+        ("blank_rows", "Blank rows skipped", len(blank)),
+        ("repeated_header", "Rows skipped because they repeat the header", len(repeats)),
         ("last_rows", "Rows skipped below the table", last_rows),
         ("empty_columns", "Columns skipped because they have no name and no value", len(names) - len(kept)),
     ]
     notes = [DatasetNote(kind=kind, detail=f"{what}: {count}.") for kind, what, count in skipped if count]
     if layout.names is None and options.header is None:
-        detail = "The first row was read as data. If it names the columns, say header=true."
+        detail = "The first row was read as data. If it names the columns, say `header=true`."
         notes.append(DatasetNote(kind="no_header", detail=detail))
     reading = reading.model_copy(update={"header": layout.names is not None, "skip_rows": layout.skip_rows})
-    grid = Grid([], [], reading, notes)
+    above = blank - np.searchsorted(left_out, blank)
+    grid = Grid([], [], reading, notes, blank_rows=above[above < body.num_rows] if last_rows else above)
     for index in kept:
         grid.add(names[index], body.column(index), "category" if index in categories else None)
     return grid
 
 
-def _without(row: Row, body: pa.Table) -> tuple[pa.Table, int]:
-    """The rows that differ from `row`, and the number that do not."""
+def _matching(row: Row, body: pa.Table) -> Rows:
     if not body.num_rows:
-        return body, 0
+        return np.empty(0, np.int64)
     matching = _positions(row[0], body.column(0))
     for cell, column in zip(row[1:], body.columns[1:], strict=True):
         if not len(matching):
             break
         matching = matching[_positions(cell, column.take(matching))]
-    if not len(matching) or matching[0] + len(matching) == body.num_rows:
-        return body.slice(0, body.num_rows - len(matching)), len(matching)
+    return matching
+
+
+def _without(rows: Rows, body: pa.Table) -> pa.Table:
+    if not len(rows) or rows[0] + len(rows) == body.num_rows:
+        return body.slice(0, body.num_rows - len(rows))
     keep = np.ones(body.num_rows, bool)
-    keep[matching] = False
-    return body.filter(keep), len(matching)
+    keep[rows] = False
+    return body.filter(keep)
 
 
 def _positions(text: str, cells: pa.ChunkedArray) -> np.ndarray:
@@ -82,7 +90,7 @@ def _refuse_total(body: pa.Table) -> None:
         last = column[-1].as_py().strip()
         if _TOTAL.fullmatch(last) and len(_positions(last, column)) == 1:
             raise InputError(
-                "the last row looks like a total; say skip_last_rows=1 to leave it out, or skip_last_rows=0 "
+                "the last row looks like a total; say `skip_last_rows=1` to leave it out, or `skip_last_rows=0` "
                 "if it is data",
                 "/skip_last_rows",
             )

@@ -4,10 +4,11 @@ import pyarrow as pa
 
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.limits import Limits
+from stability_bounds.core.wording import listed, quoted
 from stability_bounds.tables.description import DatasetNote, DatasetReading
 from stability_bounds.tables.options import ReadOptions
 from stability_bounds.tables.reading.confined.launch import read_confined
-from stability_bounds.tables.reading.grid import Grid
+from stability_bounds.tables.reading.grid import Grid, tidy_name
 from stability_bounds.tables.reading.layout import SAMPLE_ROWS, find_layout
 from stability_bounds.tables.reading.numerals import matches
 from stability_bounds.tables.reading.tidy import tidy
@@ -18,7 +19,7 @@ def read_workbook(content: pa.Buffer, options: ReadOptions, limits: Limits) -> G
     open_zip(content, limits).close()  # refuses a workbook whose stated size is past the limit
     comma = options.decimal == "comma"
     cells, found = read_confined("xlsx", content, limits, sheet=options.sheet, decimal_comma=comma)
-    sheet, others = found["sheet"], ", ".join(map(repr, found["others"][:20]))
+    sheet, others = found["sheet"], listed(found["others"], 20)
     if sheet is None:
         raise InputError(f"the workbook has no such sheet; its sheets are {others}", "/sheet")
     sample = cells.slice(0, (options.skip_rows or 0) + SAMPLE_ROWS)
@@ -32,9 +33,19 @@ def read_workbook(content: pa.Buffer, options: ReadOptions, limits: Limits) -> G
     grid = tidy(body, layout, DatasetReading(format="xlsx", sheet=sheet), options, codes)
     grid.typed = True
     if others and options.sheet is None:
-        detail = f"The largest sheet, {sheet!r}, was read. The option sheet can name another: {others}."
-        grid.notes.append(DatasetNote(kind="other_sheets", detail=detail))
+        detail = f"The largest sheet, {quoted(sheet)}, was read, and `sheet` can name another: {others}."
+        sheets = {name: _header(top) for name, top in found["tops"].items()}
+        grid.notes.append(DatasetNote(kind="other_sheets", detail=detail, sheets=sheets))
     return grid
+
+
+def _header(rows: list[list[str]]) -> list[str]:
+    try:
+        return list(
+            map(tidy_name, find_layout(rows, ReadOptions(header=True, skip_after_header=0)).names or ())
+        )
+    except InputError:  # an empty sheet
+        return []
 
 
 def _holds_codes(texts: pa.ChunkedArray) -> bool:

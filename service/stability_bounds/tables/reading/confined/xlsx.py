@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from stability_bounds.tables.values import EXACT_INTEGERS
 
 _ERROR_VALUE = re.compile(rb"""(t=["']e["'](?:(?!</(?:\w+:)?c>).){0,9000}?<(?:\w+:)?v>)#[^<]*""", re.DOTALL)
+_TOP_ROWS = 60
 _TEXT_NUMERAL = re.compile(rb">[\d.]++</(?:\w+:)?t>")
 
 
@@ -34,7 +35,8 @@ def _with_known_errors(content: bytes) -> bytes:
 
 def _read(content: bytes, request: dict[str, Any]) -> tuple[pa.Table, dict[str, Any]]:
     book = fastexcel.read_excel(content)
-    sheet = _choose(book, request["sheet"])
+    sheets = [_load(book, name, "string") for name in book.sheet_names if request["sheet"] in (None, name)]
+    sheet = max(sheets, key=lambda one: (one.visible == "visible", one.height * one.width), default=None)
     name, rows, width = (sheet.name, sheet.height, sheet.width) if sheet else (None, 0, 0)
     columns: list[pa.Array] = []
     last_numbers = None
@@ -47,6 +49,7 @@ def _read(content: bytes, request: dict[str, Any]) -> tuple[pa.Table, dict[str, 
     return table, {
         "sheet": name,
         "others": others,
+        "tops": {one.name: _top(one) for one in sheets if one is not sheet and one.visible == "visible"},
         "rows": rows,
         "columns": width,
         "last_numbers": last_numbers,
@@ -64,11 +67,10 @@ def _load(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fas
     return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
-def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> fastexcel.ExcelSheet | None:
-    sheets = (_load(book, name, "string") for name in book.sheet_names if wanted in (None, name))
-    return max(
-        sheets, key=lambda sheet: (sheet.visible == "visible", sheet.height * sheet.width), default=None
-    )
+def _top(sheet: fastexcel.ExcelSheet) -> list[list[str]]:
+    """The first rows, among which is the header."""
+    columns = (cells[:_TOP_ROWS].fill_null("").to_pylist() for cells in sheet.to_arrow())
+    return [[text.strip() for text in row] for row in zip(*columns, strict=True)]
 
 
 def _exact_texts(

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stability_bounds.core.errors import PreconditionFailed
-from stability_bounds.tables.encoding.sparse import cells_at, value_counts
 from stability_bounds.tables.table import Column, Rows, SparseColumns, SparseMatrix, dense_columns
 
 Digests = NDArray[np.uint64]
@@ -18,6 +17,11 @@ _MOST = 0.5
 _HARDLY_ANY = 0.05
 _FEWEST_ORIGINALS = 10
 _FEWEST_COLUMNS = 4
+_SURPRISE = 14.0  # minus the logarithm of a chance of one in a million
+_REMEDY = (
+    "Use the table from before rows were copied, or name the column that tells which rows belong together as "
+    "`unit`. If these are separate cases that happen to agree, set `repeats_are_independent`"
+)
 
 
 def row_digests(columns: Sequence[Column], rows: Rows, rng: np.random.Generator | None = None) -> Digests:
@@ -59,6 +63,34 @@ def count_repeats(digests: Digests) -> int:
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
+def refuse_copies_beyond_chance(columns: Sequence[Column], rows: Rows, pointer: str) -> None:
+    """Refuses only what independent rows do not show, however coarse their values are."""
+    if found := _equal_multiples(row_digests(columns, rows)):
+        raise PreconditionFailed(f"{found}, so they seem to be copies. {_REMEDY}", pointer)
+
+
+def _equal_multiples(digests: Digests) -> str | None:
+    """Says so if different rows occur exactly k times too often, beside k - 1 and k + 1 times.
+
+    Among independent rows each count is nearly Poisson, and for any mean P(k - 1) + P(k + 1) is at least
+    2 sqrt(k/(k + 1)) P(k). Chernoff's bound on the share of k then gives the surprise.
+    """
+    ordered = np.sort(digests)
+    is_new = ordered[1:] != ordered[:-1]
+    if is_new.all():
+        return None
+    often = np.bincount(np.diff(np.flatnonzero(is_new), prepend=-1, append=len(is_new)))
+    for times in (2 + np.flatnonzero(often[2:] >= _FEWEST_ORIGINALS)).tolist():
+        exactly, nearly = often[times], often[times - 1 : times + 2].sum()
+        chance, share = 1 / (1 + 2 * np.sqrt(times / (times + 1))), exactly / nearly
+        divergence = share * np.log(share / chance) + (1 - share) * np.log((1 - share) / (1 - chance) or 1)
+        if share > chance and nearly * divergence > _SURPRISE:
+            return (
+                f"{exactly:,} different rows each occur exactly {times} times, which chance does not explain"
+            )
+    return None
+
+
 def refuse_copies(
     columns: Sequence[Column], rows: Rows, groups: dict[str, NDArray[np.bool_]], pointer: str
 ) -> None:
@@ -68,9 +100,7 @@ def refuse_copies(
     """
     if found := next(_copied_groups(columns, rows, groups), None):
         raise PreconditionFailed(
-            f"{found}, as after oversampling, so the model would be tested on rows that it was trained on. Use "
-            "the table from before rows were copied or, if these are separate cases that happen to agree, set "
-            "repeats_are_independent",
+            f"{found}, as after oversampling, so the model would be tested on rows that it was trained on. {_REMEDY}",
             pointer,
         )
 
@@ -131,6 +161,8 @@ def _agreement(digests: Digests) -> float:
 
 def _has_fine_column(columns: Sequence[Column], originals: Rows) -> bool:
     """Whether some measurement is fine enough to tell most of the different rows apart by itself."""
+    from stability_bounds.tables.encoding.sparse import cells_at, value_counts  # which loads SciPy
+
     sample = originals[:200]
     well_filled = np.flatnonzero(2 * (value_counts(columns, sample) + 1) > len(sample)).tolist()
     return len(sample) >= _FEWEST_ORIGINALS and any(
