@@ -152,7 +152,7 @@ def test_another_libsvm_index_base_is_refused_and_the_remedy_works(upload, score
     table, other = upload(f"svm-{trained}based.txt"), f"svm-{scored}based.txt"
     model = certify(table).model
     for options in ({}, {"features": 3}):
-        with pytest.raises(InputError, match=f"index bases.*index_shift={shift} "):
+        with pytest.raises(InputError, match=f"index bases.*index_shift={shift}`"):
             score(model, upload(other, **options))
     predictions = np.array(score(model, upload(other, index_shift=shift)), float)
     assert np.mean(predictions != table.columns[-1].numbers) < 0.02
@@ -169,7 +169,7 @@ def test_another_index_base_is_refused_when_the_first_feature_is_always_0(upload
         )
 
     model = certify(upload(file(trained))).model
-    with pytest.raises(InputError, match=f"index bases.*index_shift={trained - scored} "):
+    with pytest.raises(InputError, match=f"index bases.*index_shift={trained - scored}`"):
         score(model, upload(file(scored)))
     for rows in (upload(file(trained)), upload(file(scored), index_shift=trained - scored)):
         assert np.mean(np.array(score(model, rows), int) != labels) < 0.05

@@ -293,7 +293,7 @@ def test_a_parquet_file_is_read_alike_in_and_out_of_a_child_process(read):
 
 
 def test_damage_to_any_byte_of_a_parquet_footer_loses_no_row_and_ends_no_process(monkeypatch):
-    def without_a_child(*_):
+    def without_a_child(*_, **_request):
         raise InputError("it would be read under caps")
 
     monkeypatch.setattr("stability_bounds.tables.reading.parquet.read_confined", without_a_child)

@@ -55,11 +55,11 @@ def _period(ordinal: int, stated: dict[str, str]) -> str:
         end = np.datetime64("1969-12-28") + 7 * ordinal + _WEEKDAYS.index(last)
         return f"{end - 6}/{end}"
     if unit == "B":
-        return str(np.busday_offset("1970-01-01", ordinal))
+        return str(np.busday_offset(np.datetime64("1970-01-01"), ordinal))
     start = np.array(ordinal, f"datetime64[{_TIME_UNITS.get(unit, unit)}]")
     return str(start.astype("datetime64[m]") if unit in "hH" else start).replace("T", " ")
 
 
 def _interval(ends: dict[str, Any], stated: dict[str, str]) -> str:
-    opening, closing = {"right": "(]", "left": "[)", "both": "[]", "neither": "()"}[stated["closed"]]
-    return f"{opening}{ends['left']}, {ends['right']}{closing}"
+    brackets = {"right": "(]", "left": "[)", "both": "[]", "neither": "()"}[stated["closed"]]
+    return f"{brackets[0]}{ends['left']}, {ends['right']}{brackets[1]}"
