@@ -9,6 +9,11 @@ import numpy as np
 from stability_bounds.core.model import Real
 
 
+def error(score: Real, label: Real) -> Real:
+    """1 for a wrong class. A score above 0 predicts +1."""
+    return np.abs(np.sign(np.maximum(score, 0.0)) - (label + 1.0) / 2)
+
+
 def logistic(score: Real, label: Real, shape: float) -> Real:
     return np.logaddexp(0.0, -label * score)
 

@@ -40,14 +40,18 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class Comparison:
-    base: Floats
-    """The output on the sample itself."""
+    path: Floats
+    """The output on the sample itself, at each stop."""
     outputs: Floats
-    """The output on each chosen neighbour."""
+    """The last output on each chosen neighbour."""
     distances: Floats
     """Between the two, of shape (stops, chosen neighbours)."""
     errors: Floats | None = None
     """For minimisers, a bound on the error of each distance."""
+
+    @property
+    def base(self) -> Floats:
+        return np.asarray(self.path[-1])
 
 
 def by_first_draw(algorithm: Descent, n: int, rng: np.random.Generator, progress: Progress) -> Indices:
@@ -80,19 +84,18 @@ def compare(
     width = neighbours.features.shape[1]
     runs = _Runs(neighbours, chosen, Rule.of(loss, algorithm))
     most_draws = min(max(_STRETCH_BYTES // (8 * width), 8 * GROUP), _STRETCH_DRAWS)
-    distances = np.zeros((len(stops), len(chosen)))
+    path, distances = np.zeros((len(stops), width)), np.zeros((len(stops), len(chosen)))
     reached, done = 0, 0.0
     for stretch in stretches(algorithm, len(neighbours.sample), rng, stops, most_draws // GROUP * GROUP):
         runs.advance(stretch, partial(progress, done))
         if stretch.stop == stops[reached]:
             found = runs.distances(stretch.elapsed)
             size = found.max() + np.abs(runs.weights[0, :, 0]).max()
-            require_bounded(size, stretch.stop, loss, algorithm, neighbours.features)
-            distances[reached] = found[1 : len(chosen) + 1]
+            require_bounded(size, stretch.stop, algorithm, loss, neighbours.features)
+            path[reached], distances[reached] = runs.base(stretch.elapsed), found[1 : len(chosen) + 1]
             reached += 1
         done = stretch.stop / stops[-1]
-    outputs = runs.outputs(stretch.elapsed)
-    return Comparison(outputs[0], outputs[1 : len(chosen) + 1], distances)
+    return Comparison(path, runs.outputs(stretch.elapsed)[1 : len(chosen) + 1], distances)
 
 
 class _Runs:
@@ -145,6 +148,9 @@ class _Runs:
         squares = np.zeros(self.weights.shape[::2])
         self.kernels.measure_from_first(self._summed[: self.started], squares)
         return np.sqrt(squares.ravel()) / (elapsed if self.rule.averages else 1.0)
+
+    def base(self, elapsed: float) -> Floats:
+        return self._summed[0, :, 0] / (elapsed if self.rule.averages else 1.0)
 
     def outputs(self, elapsed: float) -> Floats:
         self._start(len(self.weights))

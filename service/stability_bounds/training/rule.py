@@ -86,15 +86,21 @@ def stretches(
             yield Stretch(batches, sizes, done, elapsed)
 
 
-def require_bounded(size: float, step: int, loss: Loss, algorithm: Descent, features: Floats) -> None:
-    """Raises Diverged, with the likely reason, if a run's weights have grown to this `size`."""
+def require_bounded(
+    size: float, step: int, algorithm: Descent, loss: Loss | None = None, features: Floats | None = None
+) -> None:
+    """Raises Diverged if a run's weights have grown to this `size`. For plain steps the data give the reason."""
     if size <= DIVERGED_NORM:
         return
-    exponent, constant = loss.holder(np.sqrt(np.vecdot(features, features).max()))
-    largest, smoothness = algorithm.schedule.largest, constant + loss.ridge
-    reason = f"the step size {largest:.6g} is too large for the scale of the data"
-    if exponent == 1 and largest > 2 / smoothness:
-        reason = f"the step size {largest:.6g} exceeds 2/(smoothness + ridge) = {2 / smoothness:.6g}"
-    elif loss.ridge and largest > 2 / loss.ridge:
-        reason = f"the step size {largest:.6g} exceeds 2/ridge = {2 / loss.ridge:.6g}"
-    raise Diverged(f"the weights passed {DIVERGED_NORM:g} by step {step}: {reason}", "/algorithm/step_size")
+    largest, excess = algorithm.schedule.largest, "is too large for the scale of the data"
+    if loss is not None and features is not None:
+        exponent, constant = loss.holder(np.sqrt(np.vecdot(features, features).max()))
+        if exponent == 1 and largest > (limit := 2 / (constant + loss.ridge)):
+            excess = f"exceeds 2/(smoothness + ridge) = {limit:.6g}"
+        elif loss.ridge and largest > 2 / loss.ridge:
+            excess = f"exceeds 2/ridge = {2 / loss.ridge:.6g}"
+    raise Diverged(
+        f"{vars(algorithm)['name']} diverged, and its weights passed {DIVERGED_NORM:g} by step {step}: "
+        f"the step size {largest:.6g} {excess}",
+        "/algorithm/step_size",
+    )

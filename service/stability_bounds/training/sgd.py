@@ -70,7 +70,7 @@ def trace(
     for stretch in stretches(algorithm, len(labels if rows is None else rows), rng, stops, most_draws):
         batches = stretch.batches if rows is None else rows[stretch.batches]
         take_steps(rule, features, labels, batches, stretch.sizes, state)
-        require_bounded(np.abs(state[0]).max(initial=0.0), stretch.stop, loss, algorithm, features)
+        require_bounded(np.abs(state[0]).max(initial=0.0), stretch.stop, algorithm, loss, features)
         if stretch.stop == stops[len(outputs)]:
             outputs.append(state[1] / stretch.elapsed if rule.averages else state[0].copy())
         if progress:

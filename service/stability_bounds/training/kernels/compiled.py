@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from numba.extending import register_jitable
 
 from stability_bounds.core import loss_formulas, losses, numba_internals
-from stability_bounds.core.losses import FAMILIES, Formula
+from stability_bounds.core.losses import FAMILIES
 from stability_bounds.core.model import Real
 from stability_bounds.training import rule
 
@@ -36,18 +36,19 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
 
 
-def _by_position(formulas: list[Formula]) -> Callable[[int, Real, Real, float], Real]:
+def by_position(formulas: list[Callable[..., Any]]) -> Callable[..., Any]:
+    """One function that takes a position among the formulas, and then their arguments."""
     first = inlined(formulas[0])
     if len(formulas) == 1:
-        return inlined(lambda position, score, label, shape: first(score, label, shape))
-    others = _by_position(formulas[1:])
+        return inlined(lambda position, *arguments: first(*arguments))
+    others = by_position(formulas[1:])
 
-    def chosen(position: int, score: Real, label: Real, shape: float) -> Real:
-        return first(score, label, shape) if position == 0 else others(position - 1, score, label, shape)
+    def chosen(position: int, *arguments: Real) -> Real:
+        return first(*arguments) if position == 0 else others(position - 1, *arguments)
 
     return inlined(chosen)
 
 
 # Each takes a position in FAMILIES before the formula's own arguments.
-value = _by_position([family.value for family in FAMILIES.values()])
-slope = _by_position([family.slope for family in FAMILIES.values()])
+value = by_position([family.value for family in FAMILIES.values()])
+slope = by_position([family.slope for family in FAMILIES.values()])

@@ -28,6 +28,12 @@ def add_vector(target: Floats, factor: float, vector: Floats) -> None:
 
 
 @inlined
+def copy_vector(target: Floats, vector: Floats) -> None:
+    for j in range(len(vector)):
+        target[j] = vector[j]
+
+
+@inlined
 def _move(rule: Rule, state: Floats, size: float, length: float, direction: Floats) -> None:
     """`state` holds the weights, their running sum for the average, the penalty's centre and spare room."""
     weights, total, centre = state[0], state[1], state[2]

@@ -53,7 +53,7 @@ def compare_minimisers(
             solved = alone.solve(chosen[at], base.weights, tolerance / 2)
             moves[at], errors[at] = solved.weights - base.weights, solved.distance
     distances = np.linalg.norm(moves, axis=1)
-    return Comparison(base.weights, base.weights + moves, distances[None], errors + base.distance)
+    return Comparison(base.weights[None], base.weights + moves, distances[None], errors + base.distance)
 
 
 def _is_narrower_in_its_span(rows: int, width: int) -> bool:
