@@ -8,6 +8,8 @@ unchanged. Each lane's result depends on that lane alone.
 
 import math
 import operator
+import pickle
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -16,16 +18,37 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
 
+class _CheckedFiles(IndexDataCacheFile):
+    """Keeps a checksum with the machine code, since damaged code would crash or give wrong numbers."""
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):  # a damaged pickle may raise anything
+            return dict(super()._load_index())
+        return {}
+
+    def _save_data(self, name: str, data: Any) -> None:
+        content = self._dump(data)
+        super()._save_data(name, (zlib.crc32(content), content))
+
+    def _load_data(self, name: str) -> Any:
+        checksum, content = super()._load_data(name)
+        return pickle.loads(content) if checksum == zlib.crc32(content) else None
+
+
 class _OptionalCache(FunctionCache):
-    """Machine code that cannot be saved or read, as on a full disk, is compiled afresh."""
+    """Machine code that is damaged or cannot be saved, as on a full disk, is compiled afresh."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _CheckedFiles
 
     def _guard_against_spurious_io_errors(self) -> Any:
-        return suppress(OSError)
+        return suppress(Exception)
 
 
 def compiled(function: Callable[..., Any], version: str = "", **options: Any) -> Any:

@@ -3,9 +3,11 @@
 import ipaddress
 import re
 import socket
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import psutil
 from joblib import cpu_count
 from pydantic import (
     Field,
@@ -28,8 +30,17 @@ _ORIGIN = re.compile(r"\*|https?://[^/\s*]+")
 _PATH_PREFIX = re.compile(r"(/[\w~-][\w.~-]*)*", re.ASCII)
 
 
+def machine_bytes(groups: Path = Path("/sys/fs/cgroup")) -> int:
+    """Gives the machine's memory or, if it is less, the container's."""
+    sizes = [psutil.virtual_memory().total]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):  # control groups of versions 2 and 1
+        with suppress(OSError, ValueError):
+            sizes.append(int((groups / name).read_text()))
+    return min(sizes)
+
+
 class Settings(BaseSettings):
-    """docs/deployment.md describes each."""
+    """The settings, each of which docs/deployment.md describes."""
 
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True)
 
@@ -45,6 +56,7 @@ class Settings(BaseSettings):
     trusted_proxies: Annotated[list[str], NoDecode] = []
     api_processes: PositiveInt = 1
     workers: NonNegativeInt = Field(default_factory=cpu_count)  # which heeds a container's CPU quota
+    runner_memory_bytes: PositiveInt = Field(default_factory=lambda: machine_bytes() // 2)
     worker_timeout_seconds: PositiveFloat = 5.0
     shutdown_seconds: NonNegativeInt = 8
     retention_days: PositiveFloat | None = None
@@ -105,7 +117,7 @@ class Settings(BaseSettings):
 
     @property
     def metrics_dir(self) -> Path:
-        """Where one server's API processes pool their counts."""
+        """The folder where one server's API processes pool their counts."""
         return self.data_dir / "metrics" / f"{socket.gethostname()}-{self.port}"
 
     @property
@@ -117,6 +129,6 @@ class Settings(BaseSettings):
 
 
 def _names_by_key(keys: SecretStr) -> dict[str, str]:
-    """From `KEY,NAME:KEY,...`. A key without a name is its own name."""
+    """Reads `KEY,NAME:KEY,...`. A key without a name is its own name."""
     entries = (entry.strip().rpartition(":") for entry in keys.get_secret_value().split(","))
     return {key: name or key for name, _, key in entries}

@@ -96,8 +96,8 @@ class DatasetEntry(Model):
     column_count: int
     file_name: str | None = None
     """The name of the uploaded file, if it was sent as a form."""
-    damaged: bool = False
-    """Whether its stored files are damaged. Upload the file again to repair it, or delete it."""
+    damaged: bool | None = None
+    """True if its stored files are cut short or missing. Inspecting the dataset checks every byte."""
 
 
 class Dataset(DatasetEntry):

@@ -1,14 +1,14 @@
 """Runs a job for a Python caller, on all cores, with no queue and no database."""
 
 import threading
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from stability_bounds.core.progress import progress_bar
 from stability_bounds.tables.table import Table
@@ -18,6 +18,34 @@ _REDRAW_SECONDS = 0.1
 WORTH_PROCESSES_SECONDS = 4.0  # of one core. They take over a second to start, and joblib then keeps them.
 
 _seconds_with_gil = 0.0  # of all jobs so far
+
+
+class _OneBlasThread:
+    """The limit is the whole process's, so the first caller sets it and the last to leave restores it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callers = 0
+        self._limits = ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            # A later caller may have loaded another BLAS, so each limits what it finds, undone in reverse order.
+            pools = ThreadpoolController().select(user_api="blas")
+            if any(pool["num_threads"] > 1 for pool in pools.info()):
+                self._limits.enter_context(pools.limit(limits=1))
+            self._callers += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._callers -= 1
+                if not self._callers:
+                    self._limits.close()
+
+
+one_blas_thread = _OneBlasThread().held
 
 
 class _Abandoned(BaseException):
@@ -48,7 +76,7 @@ def run_locally(job: Job[OutcomeT], tables: Mapping[str, Table]) -> OutcomeT:
     cost = job.cost(workspace)
     run = _in_processes if _needs_processes(cost) else _in_threads
     job.warm_up()  # first, since the limit on threads reaches only the libraries that are loaded
-    with threadpool_limits(1), closing(run(job, cost.chunks, tables)) as chunks:
+    with one_blas_thread(), closing(run(job, cost.chunks, tables)) as chunks:
         return job.merge(chunks, workspace)
 
 
@@ -62,7 +90,7 @@ def _needs_processes(cost: Cost) -> bool:
 
 
 def _in_threads(job: Job[Any], count: int, tables: Mapping[str, Table]) -> Generator[Any]:
-    """The chunks in index order. Each is let go once it is merged."""
+    """Gives the chunks in index order. Each is let go once it is merged."""
     abandoned = threading.Event()
     workspaces = [_Workspace(tables, abandoned) for _ in range(count)]
     with ThreadPoolExecutor(cpu_count()) as pool, progress_bar(count) as bar:
@@ -92,5 +120,5 @@ def _in_processes(job: Job[Any], count: int, tables: Mapping[str, Table]) -> Gen
 
 def _run_chunk(job: Job[Any], index: int, tables: Mapping[str, Table]) -> Any:
     job.warm_up()
-    with threadpool_limits(1):
+    with one_blas_thread():
         return job.run_chunk(index, _Workspace(tables))

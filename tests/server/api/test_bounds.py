@@ -17,7 +17,7 @@ def test_a_bound_says_what_it_bounds(client):
         "id": "second-moment-gap",
         "value": approx(0.0687339717),
         "guarantee": "high_probability",
-        "statement": "With probability at least 1 - 0.05 over the sample, test loss minus training loss is at most 0.06874.",
+        "statement": "With probability at least 95% over the sample, test loss minus training loss is at most 0.06874.",
         "terms": {"bias": 0.02, "deviation": approx(0.0487339717)},
         "details": {},
         "vacuous": False,

@@ -114,7 +114,7 @@ def test_each_key_sees_only_its_own(client_with, files):
 
 def test_a_pinned_dataset_gives_409(client):
     dataset_id = client.post(URL, content=CSV).json()["id"]
-    client.app.state.datasets.pin("local", dataset_id, "job")
+    client.app.state.jobs.store.backend.datasets.pin("local", dataset_id, "job")
     assert client.delete(f"{URL}/{dataset_id}").status_code == 409
 
 

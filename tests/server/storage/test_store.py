@@ -36,7 +36,7 @@ def test_the_id_follows_from_the_content_and_the_options(store, root):
 
 def test_each_owner_has_its_own(store):
     dataset_id = add_bytes(store, "ann", CSV).id
-    assert store.entries("bob") == []
+    assert store.page("bob", 9).datasets == []
     for action in (store.table, store.describe, store.delete, lambda *names: store.pin(*names, "job")):
         for name in (dataset_id, f"../ann/{dataset_id}", "", "\0"):
             with pytest.raises(NotFound):
@@ -86,7 +86,7 @@ def test_retention_spares_new_pinned_and_uploaded_again(store, root):
     add_bytes(store, "ann", CSV + b"3,a\n" * 3)
     new = add_bytes(store, "ann", CSV).id
     assert store.delete_older_than(50) == 1
-    assert [entry.id for entry in store.entries("ann")] == [new, again, pinned]
+    assert [entry.id for entry in store.page("ann", 9).datasets] == [new, again, pinned]
 
 
 def test_the_limit_on_stored_bytes(store, files, refusal):
@@ -107,7 +107,7 @@ def test_what_a_killed_process_left_is_swept(store, root):
 def test_a_store_written_in_format_1_opens(root):
     shutil.copytree(STORED / "format-1", root)
     store = DatasetStore(root, Limits())
-    (entry,) = store.entries("local")
+    (entry,) = store.page("local", 9).datasets
     table = store.table("local", entry.id)
     size, city, code = table.columns
     assert not table.keeps_spellings and store.table("ann", add_bytes(store, "ann", CSV).id).keeps_spellings
@@ -120,6 +120,6 @@ def test_a_store_written_in_format_1_opens(root):
 
 def test_a_later_format_is_refused(store, root):
     dataset_id = add_bytes(store, "ann", CSV).id
-    next(root.rglob("entry.json")).write_text(json.dumps({"format_version": 3}))
-    with pytest.raises(Conflict, match="format 3"):
+    next(root.rglob("entry.json")).write_text(json.dumps({"format_version": 4}))
+    with pytest.raises(Conflict, match="format 4"):
         store.table("ann", dataset_id)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Annotated
 
 from fastapi import Depends, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 from starlette.types import Scope
 
 from stability_bounds.core.errors import Forbidden, Unauthorized
@@ -55,10 +55,11 @@ class Access:
         self._origins = frozenset(origin.encode() for origin in origins)
 
     def admit(self, scope: Scope, headers: Mapping[bytes, bytes], path: str, is_private: bool) -> str:
-        """Refuses a request before its body is read, or names the caller whose share it counts against."""
+        """Refuses a request before its body is read, or notes its owner and names the caller that it counts against."""
         if not self._holders:
             origin = headers.get(b"origin")
             _require_local(headers.get(b"host", b""), None if origin in self._origins else origin)
+            scope["owner"] = LOCAL_OWNER
             return LOCAL_OWNER
         key = _bearer_key(scope)
         if is_private or (self._require_key and path.startswith("/v1/")):
@@ -69,21 +70,19 @@ class Access:
             holder = known
         if holder.read_only and is_private and scope["method"] not in ("GET", "HEAD"):
             raise ReadOnlyKey("On stored data, a read-only key may use only GET.")
+        scope["owner"] = holder.owner
         return f"{holder.owner} {holder.read_only}"
-
-    def owner(self, key: str | None) -> str:
-        return self._holder(key).owner if self._holders else LOCAL_OWNER
 
     def _holder(self, key: str | None) -> _Holder:
         if key is None:
-            raise Unauthorized("Send your key in the header `Authorization: Bearer KEY`.")
+            raise Unauthorized("Send your key in the header 'Authorization: Bearer KEY'.")
         if (holder := self._holders.get(_digest(key))) is None:
             raise Unauthorized("The key is not known.")
         return holder
 
 
 def _bearer_key(scope: Scope) -> str | None:
-    """From the first such header, which is the one that a route sees."""
+    """Reads the first such header, which is the one that a route sees."""
     value: bytes = next((value for name, value in scope["headers"] if name == b"authorization"), b"")
     scheme, _, key = value.decode("latin-1").partition(" ")
     return key.strip() or None if scheme.lower() == "bearer" else None
@@ -104,11 +103,8 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-async def current_owner(
-    request: Request, credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-) -> str:
-    access: Access = request.app.state.access
-    return access.owner(credentials.credentials if credentials else None)
+async def current_owner(request: Request, _shown_in_openapi: Annotated[object, Depends(_bearer)]) -> str:
+    return str(request.scope["owner"])
 
 
 # An opaque name, safe in a file name. A route that depends on it needs a key, refuses a read-only key unless

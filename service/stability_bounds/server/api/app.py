@@ -1,11 +1,10 @@
 """Assembles the routes, the gate and the error handling into an application."""
 
-import threading
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
-from fastapi.routing import APIRoute
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Receive, Scope, Send
 
@@ -28,37 +27,43 @@ def build_app(settings: Settings, jobs: JobStore, access: Access, runners: Runne
     app = FastAPI(
         title="Stability Bounds",
         summary="How far a trained model's test loss can be from its training loss.",
+        description=openapi.DESCRIPTION,
         version=VERSION,
         openapi_url=None,  # routes/reference.py serves these
         docs_url=None,
         redoc_url=None,
         swagger_ui_oauth2_redirect_url=None,
-        generate_unique_id_function=_operation_id,
+        generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
         responses=problems.RESPONSES,
         lifespan=_lifespan,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # costs time even when unused
     )
     app.state.limits = settings.limits
-    app.state.access = access
     app.state.rules = rules = Rules(app)
     app.state.traffic = traffic = Traffic()
     app.state.jobs = AsyncJobStore(jobs)
-    app.state.datasets = jobs.backend.datasets
-    app.state.stopping = threading.Event()  # ends event streams, which would hold up a shutdown
     problems.install(app)
     for module in modules_of(routes):
         app.include_router(csv_routes(module.router))  # first, or `{id}` would take the suffix
         app.include_router(module.router)
     openapi.install(app, settings.require_key)
-    app.add_middleware(Gate, settings=settings, rules=rules, access=access, traffic=traffic, runners=runners)
+    app.add_middleware(
+        Gate,
+        settings=settings,
+        rules=rules,
+        access=access,
+        traffic=traffic,
+        jobs=app.state.jobs,
+        runners=runners,
+    )
     if settings.cors_origins:
         app.add_middleware(
             _CrossOrigin,
             allow_origins=settings.cors_origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Location", "Retry-After", "X-Request-ID", "Content-Disposition"],
+            expose_headers=["Location", "Retry-After", "X-Request-ID", "Content-Disposition", "ETag"],
         )
     return app
 
@@ -71,9 +76,8 @@ class _CrossOrigin(CORSMiddleware):
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    asyncio.get_running_loop().add_reader(
+        app.state.jobs.store.backend.wake_ups.ends, app.state.jobs.hear_of_end
+    )
     with app.state.traffic.lines.writing():
         yield
-
-
-def _operation_id(route: APIRoute) -> str:
-    return route.name

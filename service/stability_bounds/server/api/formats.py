@@ -17,22 +17,24 @@ async def _chosen(
 ) -> ResultFormat:
     if request.scope["path"].endswith(".csv"):
         return "csv"
-    return form or _preferred(request.headers.get("accept", ""))
+    weights = weights_in(request.headers.get("accept", ""))
+    return form or ("csv" if weights.get("text/csv", 0) > weights.get("application/json", 0) else "json")
 
 
-def _preferred(accept: str) -> ResultFormat:
+def weights_in(accept: str) -> dict[str, float]:
+    """Gives the weight of each choice in an Accept or Accept-Encoding header."""
     weights = {}
     for entry in accept.lower().replace(" ", "").split(","):
         weight = re.search(r";q=([01](\.\d*)?)", entry)
         weights[entry.partition(";")[0]] = float(weight[1]) if weight else 1.0
-    return "csv" if weights.get("text/csv", 0) > weights.get("application/json", 0) else "json"
+    return weights
 
 
 ChosenFormat = Annotated[ResultFormat, Depends(_chosen)]
 
 
 def csv_routes(router: APIRouter) -> APIRouter:
-    """A twin, with `.csv` after its path, for each route that declares ALSO_CSV.
+    """Makes a twin, with `.csv` after its path, for each route that declares ALSO_CSV.
 
     A generated client reads all the answers of one operation in one way, so CSV needs an operation of its own.
     """

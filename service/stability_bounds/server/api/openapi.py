@@ -5,15 +5,28 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from stability_bounds.catalogue.entries import BOUNDS
 from stability_bounds.server.api.access import SECURITY_SCHEME
 from stability_bounds.server.api.problems import MEDIA_TYPE, RESPONSES
+from stability_bounds.server.api.routes.bounds import family_of
 
+DESCRIPTION = """
+| I have | so I call |
+|---|---|
+| a model's outputs on held-out rows | `POST /v1/evaluations`. Start here if you have such rows: it serves any model |
+| a table, and no model yet | `POST /v1/datasets`, and then `POST /v1/jobs` with the kind `certify` |
+| a training set-up, or a scikit-learn model's parameters | `POST /v1/assess` |
+| a training loop of my own | `stability_bounds.measure` in Python, and then `POST /v1/assess` with what it observed |
+| a theorem's inputs | `POST /v1/bounds/{id}`, with an id from `GET /v1/bounds` |
+"""
 _TAGS = {
-    "bounds": "The catalogue of results. Evaluate, sweep or solve any of them.",
-    "advice": "The best guarantee for a whole training set-up, and the set-up for a target.",
     "evaluations": "Bounds on any model's metrics, from its outputs on held-out rows.",
     "datasets": "Uploaded tables.",
     "jobs": "Durable simulations and certificates.",
+    "certificates": "Export and use a certified model, or certify one that was trained elsewhere.",
+    "advice": "The best guarantee for a whole training set-up, and the set-up for a target.",
+    "bounds": "The catalogue of results. List them, or sweep or solve any of them.",
+    **dict(map(family_of, BOUNDS.values())),
     "operations": "Probes and metrics.",
 }
 

@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
+import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
 from stability_bounds.core import errors
 from stability_bounds.core.model import Model
 from stability_bounds.core.validation import MOST_FIELD_ERRORS, field_errors, summary
+from stability_bounds.core.wording import marked_fields
 
 MEDIA_TYPE = "application/problem+json"
 _TYPE_PREFIX = "urn:stability-bounds:problem:"
@@ -45,6 +48,8 @@ class Problem(Model):
     status: int
     detail: str
     errors: list[FieldError] | None = None
+    fields: list[str] | None = None
+    """The request's fields that `detail` names, each of which it marks with backticks."""
     best_value: float | None = None
     """For an unreachable target, the best value that can be reached."""
     best_at: float | None = None
@@ -66,6 +71,14 @@ def install(app: FastAPI) -> None:
 
 async def _handle(_request: Request, error: Exception) -> Response:
     return response_for(error)
+
+
+def logged_response_for(error: Exception, scope: Scope) -> Response:
+    if isinstance(error.__cause__, errors.ServiceError):  # Starlette wraps one that comes in mid-answer
+        error = error.__cause__
+    if (response := response_for(error)).status_code == 500:
+        structlog.get_logger().exception("request failed", request_id=scope["request_id"])
+    return response
 
 
 def response_for(error: Exception) -> Response:
@@ -106,7 +119,8 @@ def _refusal(error: errors.ServiceError) -> Problem:
 
 
 def _problem(slug: str, title: str, status: int, detail: str, **extra: Any) -> Problem:
-    return Problem(type=_TYPE_PREFIX + slug, title=title, status=status, detail=_printable(detail), **extra)
+    extra |= {"detail": _printable(detail), "fields": marked_fields(detail) or None}
+    return Problem(type=_TYPE_PREFIX + slug, title=title, status=status, **extra)
 
 
 def _field_error(entry: Mapping[str, Any], body: Any) -> FieldError:

@@ -1,10 +1,9 @@
-"""The body of a request or an answer: in memory while it is small, and then in a nameless file."""
+"""The body of a request or an answer: in memory while it is small, and then in a nameless temporary file."""
 
 import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
@@ -17,9 +16,8 @@ BODY = "stability_bounds.body"  # where a request's scope has its whole body
 
 @dataclass
 class Spool:
-    folder: Path
     data: bytes = b""
-    """All of it, unless there is a `file`."""
+    """The whole body, unless there is a `file`."""
     file: IO[bytes] | None = None
 
     @property
@@ -32,7 +30,7 @@ class Spool:
             return
         with reporting_full_disk():
             if self.file is None:
-                self.file = tempfile.TemporaryFile(dir=self.folder, buffering=0)  # noqa: SIM115
+                self.file = tempfile.TemporaryFile(dir=tempfile.tempdir, buffering=0)  # noqa: SIM115
                 piece, self.data = self.data + piece, b""
             left = memoryview(piece)
             while left:
@@ -47,7 +45,7 @@ class Spool:
             yield piece
 
     def content(self) -> pa.Buffer:
-        """All of it, without a copy."""
+        """Gives the whole body, without a copy."""
         return mapped(self.file) if self.file else pa.py_buffer(self.data)
 
     def close(self) -> None:

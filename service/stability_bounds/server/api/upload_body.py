@@ -29,19 +29,19 @@ OPENAPI_BODY: dict[str, Any] = {
 }
 
 
-def received_file(request: Request) -> pa.Buffer:
-    """The gate has received the whole body by now, within the limit on uploads."""
+def received_file(request: Request) -> tuple[pa.Buffer, str | None]:
+    """Gives the file and any name that it was sent with. The gate has received the whole body by now."""
     body: Spool = request.scope[BODY]
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
     if media_type.lower() != b"multipart/form-data":
-        return body.content()
-    with closing(Spool(body.folder)) as file:
+        return body.content(), None
+    with closing(Spool()) as file:
         form = _Form(parameters.get(b"boundary"), file.write)
         for piece in body.pieces(_PIECE_BYTES):
             form.write(piece)
         if not form.complete:
             raise InputError("the multipart body holds no file, or ends before its closing boundary", "/file")
-        return file.content()
+        return file.content(), form.file_name
 
 
 class _Form:
@@ -49,12 +49,15 @@ class _Form:
 
     def __init__(self, boundary: bytes | None, write: Callable[[bytes], None]) -> None:
         self._parts = 0
+        self._headers = bytearray()
         self.complete = False
         try:
             self._parser = MultipartParser(
                 boundary or b"",
                 {
                     "on_part_begin": self._begin_part,
+                    "on_header_value": lambda data, start, end: self._headers.extend(data[start:end]),
+                    "on_header_end": lambda: self._headers.extend(b";"),
                     "on_part_data": lambda data, start, end: write(data[start:end]),
                     "on_end": self._end,
                 },
@@ -63,6 +66,11 @@ class _Form:
             boundary = None
         if not boundary:
             raise InputError("the multipart Content-Type has no valid boundary")
+
+    @property
+    def file_name(self) -> str | None:
+        name = parse_options_header(bytes(self._headers))[1].get(b"filename", b"")
+        return name.decode(errors="replace")[:200] or None
 
     def write(self, chunk: bytes) -> None:
         try:

@@ -5,45 +5,35 @@ from pathlib import Path
 import sqlalchemy as sa
 import structlog
 
+from stability_bounds.core.errors import StorageFull
 from stability_bounds.core.limits import Limits
 from stability_bounds.server.jobs.chunks.queue import ChunkQueue
 from stability_bounds.server.jobs.database import Database
 from stability_bounds.server.jobs.status import JobError, JobState
-from stability_bounds.server.jobs.tables import documents, evaluations, is_active, jobs, outputs, totals
+from stability_bounds.server.jobs.tables import documents, is_active, jobs, outputs, submissions, totals
 from stability_bounds.server.jobs.wake_up import WakeUps
 from stability_bounds.server.storage.datasets import DatasetStore
 
 log = structlog.get_logger()
 
 
-def job_bytes(connection: sa.Connection) -> int:
-    """Of jobs and evaluations."""
-    totals = (sa.select(sa.func.sum(table.c.stored_bytes)) for table in (jobs, evaluations))
-    return sum(int(connection.scalar(total) or 0) for total in totals)
-
-
-class DatasetsBesideJobs(DatasetStore):
-    """Datasets and jobs share one limit on stored bytes."""
-
-    def __init__(self, root: Path, limits: Limits, database: Database) -> None:
-        super().__init__(root, limits)
-        self._database = database
-
-    def dataset_bytes(self) -> int:
-        return super().stored_bytes()
-
-    def stored_bytes(self) -> int:
-        with self._database.transaction() as connection:
-            of_jobs = job_bytes(connection)
-        return of_jobs + self.dataset_bytes()
-
-
 class Backend:
     def __init__(self, database: Path | str, datasets_dir: Path, limits: Limits, wake_ups: WakeUps) -> None:
+        self.limits = limits
         self.wake_ups = wake_ups
         self.database = Database(database)
         self.queue = ChunkQueue(self.database)
-        self.datasets = DatasetsBesideJobs(datasets_dir, limits, self.database)
+        self.datasets = DatasetStore(datasets_dir, limits, self._database_bytes)
+
+    def _database_bytes(self) -> int:
+        with self.database.transaction() as connection:
+            return int(connection.execute(sa.select(submissions.c.stored_bytes)).scalar_one())
+
+    def check_room(self, stored_bytes: int) -> None:
+        if stored_bytes > self.limits.stored_bytes:
+            raise StorageFull(
+                f"The store is at its limit of {self.limits.stored_bytes} bytes. Delete evaluations, jobs or datasets."
+            )
 
     def end(
         self,
@@ -77,6 +67,7 @@ class Backend:
                 )
             )
         self.datasets.release(job_id)
+        self.wake_ups.announce_end(job_id)
         log.info("job ended", job=job_id, kind=job.kind, state=state, seconds=round(seconds, 3))
         if state != "succeeded":
             self.queue.drop_waiting(job_id)

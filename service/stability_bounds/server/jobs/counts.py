@@ -7,7 +7,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from stability_bounds.server.jobs.store import JobStore
-from stability_bounds.server.jobs.tables import ACTIVE_STATES, is_active, jobs, totals, workers
+from stability_bounds.server.jobs.tables import (
+    ACTIVE_STATES,
+    LOCK_SUBMISSIONS,
+    is_active,
+    jobs,
+    totals,
+    workers,
+)
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,12 @@ class JobCounts:
     """By state."""
     ended: Sequence[sa.Row[Any]]
     """Rows of `totals`."""
+
+
+def check_writable(store: JobStore) -> None:
+    """Takes SQLite's write lock, and fails on a read-only PostgreSQL, but writes nothing."""
+    with store.backend.database.transaction() as connection:
+        connection.execute(LOCK_SUBMISSIONS.where(sa.false()))
 
 
 def count_jobs(store: JobStore) -> JobCounts:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import psycopg
 import sqlalchemy as sa
 import structlog
 from alembic import command
@@ -19,14 +20,19 @@ from stability_bounds.core.errors import StorageFull, Unavailable
 from stability_bounds.server.jobs.reserve import Reserve
 
 _MIGRATION_LOCK = 0x5AB1E  # any number that DBOS does not use
+_MIGRATION_SECONDS = 600
 _POSTGRES_DISK_FULL = "53100"
 _POSTGRES_DEFAULTS = {
     "connect_timeout": "3",
     "tcp_user_timeout": "10000",
     "keepalives_idle": "10",
 }
-# A machine that vanishes in mid-transaction must not keep its locks.
-_SESSION_OPTIONS = "-c idle_in_transaction_session_timeout=60s"
+# A machine that vanishes in mid-transaction must not keep its locks. PgBouncer refuses this as an option.
+_LIMIT_IDLE_TRANSACTIONS = (
+    "SELECT set_config(name, '60s', false) FROM pg_settings"
+    " WHERE name = 'idle_in_transaction_session_timeout' AND source = 'default'"
+)
+ANSWER_SECONDS = 4.0
 # PostgreSQL's "internal" errors include a server that has turned read-only, and a session that timed out.
 _FAILURES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError)
 
@@ -44,17 +50,22 @@ class Database:
         """`place` is an SQLite file or a PostgreSQL URL."""
         self._is_sqlite = isinstance(place, Path)
         self.reserve = Reserve(place.with_suffix(".reserve")) if isinstance(place, Path) else None
+        self.answer_seconds = ANSWER_SECONDS
+        """How long PostgreSQL may take over one statement."""
         self.engine = sa.create_engine(
             _url(place),
-            connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"} if self._is_sqlite else {},
+            connect_args={"timeout": ANSWER_SECONDS, "isolation_level": "IMMEDIATE"}
+            if self._is_sqlite
+            else {},
             pool_size=3,
-            max_overflow=5,
-            pool_timeout=10,
+            max_overflow=-1 if self._is_sqlite else 5,  # writers that wait must leave some for readers
+            pool_timeout=ANSWER_SECONDS,
             pool_pre_ping=not self._is_sqlite,
             hide_parameters=True,
         )
-        if self._is_sqlite:
-            sa.event.listen(self.engine, "connect", _configure_sqlite)
+        sa.event.listen(
+            self.engine, "connect", _set_up_sqlite if self._is_sqlite else self._set_up_postgres, insert=True
+        )
         # Seconds since 1970 on the database's clock, which every machine shares.
         self.now = sa.literal_column(
             "((julianday('now') - 2440587.5) * 86400)"
@@ -62,6 +73,7 @@ class Database:
             else "CAST(extract(epoch FROM clock_timestamp()) AS double precision)",
             sa.Double,
         )
+        self.insert: Any = sqlite.insert if self._is_sqlite else postgresql.insert
         self._migrated = False
         self._migrating = threading.Lock()
 
@@ -105,9 +117,28 @@ class Database:
             pass
 
     def upsert(self, table: sa.Table, row: dict[str, Any], **changes: Any) -> Any:
-        """A statement that inserts the row or, if its key is taken, makes the changes."""
-        insert: Any = sqlite.insert if self._is_sqlite else postgresql.insert
-        return insert(table).values(row).on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+        """Makes a statement that inserts the row or, if its key is taken, makes the changes."""
+        return (
+            self.insert(table)
+            .values(row)
+            .on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+        )
+
+    def _set_up_postgres(self, connection: "psycopg.Connection[Any]", _record: object) -> None:
+        wait = connection.wait
+
+        def wait_until_deadline(steps: Any, *_interval: float, **_timing: Any) -> Any:
+            """A paused server still acknowledges packets, so no option of the connection would end the wait."""
+            try:
+                return wait(steps, timeout=self.answer_seconds if self._migrated else _MIGRATION_SECONDS)
+            except psycopg.errors._WaitTimeout:
+                connection.pgconn.finish()
+                raise psycopg.OperationalError("the server does not answer") from None
+
+        connection.wait = wait_until_deadline  # type: ignore[method-assign,assignment]
+        connection.prepare_threshold = None  # a pooler may send the next statement to another session
+        connection.execute(_LIMIT_IDLE_TRANSACTIONS)
+        connection.commit()
 
     def _migrate(self) -> None:
         with self.engine.connect() as connection, self._migrating:
@@ -139,14 +170,10 @@ def _url(place: Path | str) -> sa.URL:
     # An "@" in a password would leave the rest of it in the host's name, and so in the log.
     if url is None or "@" in (url.host or ""):
         raise UnusableStore("database_url is not a valid URL; percent-encode its user and password")
-    # What the URL says wins: of two values for one option, the server takes the later.
-    options = " ".join([_SESSION_OPTIONS, *url.normalized_query.get("options", ())])
-    return url.set(
-        drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query, "options": options}
-    )
+    return url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # Some builds overwrite all that is deleted, which takes as much free disk as the result had.
     connection.executescript(
         "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=FAST"

@@ -2,20 +2,32 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from stability_bounds.core.errors import NotFound, StorageFull
-from stability_bounds.core.limits import Limits
+from stability_bounds.core.errors import InputError, NotFound
 from stability_bounds.core.model import Model
 from stability_bounds.evaluation.answer import Evaluation
-from stability_bounds.evaluation.reuse import on_earlier_evaluations
-from stability_bounds.server.jobs.backend import Backend, job_bytes
-from stability_bounds.server.jobs.tables import evaluation_uses, evaluations, submissions
+from stability_bounds.evaluation.reuse import Try
+from stability_bounds.server.jobs.backend import Backend
+from stability_bounds.server.jobs.tables import LOCK_SUBMISSIONS, evaluation_tries, evaluations
+
+_OWNER = sa.bindparam("owner", type_=sa.Text)
+_LAST_NUMBER = sa.select(sa.func.max(evaluations.c.number)).filter_by(owner=_OWNER)
+_QUESTION = evaluation_tries.c.question
+_ASKED = (
+    sa.select(_QUESTION)
+    .distinct()
+    .filter_by(owner=_OWNER)
+    .where(evaluation_tries.c.fingerprint.in_(sa.bindparam("keys")))
+)
+_OTHERS = sa.select(sa.func.count()).select_from(
+    _ASKED.where(_QUESTION.not_in(sa.bindparam("own"))).subquery()
+)
 
 
-class EvaluationEntry(Model):
+class _Record(Model):
     id: str
     name: str | None
     created_at: datetime
@@ -25,11 +37,18 @@ class EvaluationEntry(Model):
     dataset: str | None
     """The upload that it read, which may since have been deleted."""
     earlier_evaluations: int
-    """How many of your evaluations before it used the same rows, deleted ones included."""
+    """How many other questions you had asked of the same rows before it, deleted ones included."""
 
 
-class StoredEvaluation(Evaluation, EvaluationEntry):
+class EvaluationEntry(_Record):
+    """An evaluation in a list."""
+
+
+class StoredEvaluation(Evaluation, _Record):
     """Intervals on a model's metrics that all hold together, and the verdict of any requirements."""
+
+    def entry(self) -> EvaluationEntry:
+        return EvaluationEntry(**{name: getattr(self, name) for name in _Record.model_fields})
 
 
 class EvaluationPage(Model):
@@ -37,62 +56,71 @@ class EvaluationPage(Model):
     next_cursor: str | None
 
 
-class EvaluationStore:
-    """Every method blocks, and sees only the owner's evaluations."""
+class Retry(NamedTuple):
+    """How a request that comes again is recognised."""
 
-    def __init__(self, backend: Backend, limits: Limits) -> None:
-        self._datasets, self._database = backend.datasets, backend.database
-        self._most_bytes = limits.stored_bytes
+    idempotency_key: str
+    request_sha256: str
+
+
+class EvaluationStore:
+    """One owner's evaluations. Every method blocks."""
+
+    def __init__(self, backend: Backend, owner: str) -> None:
+        self._backend, self._database, self._owner = backend, backend.database, owner
 
     def add(
-        self, owner: str, evaluation: Evaluation, dataset: str | None, fingerprints: set[str]
-    ) -> StoredEvaluation:
-        dataset_bytes = self._datasets.dataset_bytes()
-        uses = evaluation_uses.c
+        self, evaluation: Evaluation, dataset: str | None, this: Try, retry: Retry | None
+    ) -> tuple[str, bytes]:
+        """Stores the answer with any cautions about earlier tries, and gives its id and its document."""
+        stored_bytes, owner = self._backend.datasets.stored_bytes(), {"owner": self._owner}
         with self._database.transaction() as connection:
-            connection.execute(submissions.update().values(total=submissions.c.total + 1))  # takes its turn
-            number = 1 + (
-                connection.scalar(sa.select(sa.func.max(uses.number)).where(uses.owner == owner)) or 0
+            stored_bytes += connection.execute(LOCK_SUBMISSIONS).scalar_one()
+            if retry and (first := self._replay(connection, retry)):
+                return first
+            others = (
+                connection.scalar(_OTHERS, owner | {"keys": this.fingerprints, "own": this.questions}) or 0
             )
-            same_rows = sa.select(sa.func.count(uses.number.distinct())).where(
-                uses.owner == owner, uses.fingerprint.in_(fingerprints)
-            )
-            earlier = connection.scalar(same_rows) or 0
-            now = connection.execute(sa.select(self._database.now)).scalar_one()
-            notes = [on_earlier_evaluations(earlier), *evaluation.notes] if earlier else evaluation.notes
+            sizes = connection.scalars(_ASKED, owner | {"keys": this.names}).all() if this.names else []
             stored = StoredEvaluation(
-                **(dict(evaluation) | {"notes": notes}),
+                **(dict(evaluation) | {"notes": [*this.cautions(others, sizes), *evaluation.notes]}),
                 id=secrets.token_hex(12),
-                created_at=datetime.fromtimestamp(now, UTC),
+                created_at=datetime.now(UTC),
                 dataset=dataset,
-                earlier_evaluations=earlier,
+                earlier_evaluations=others,
             )
-            body = stored.model_dump_json().encode()
-            entry = stored.model_dump_json(include=set(EvaluationEntry.model_fields)).encode()
-            size = len(body) + len(entry)
-            if job_bytes(connection) + dataset_bytes + size > self._most_bytes:
-                raise StorageFull(
-                    f"The store is at its limit of {self._most_bytes} bytes. Delete evaluations, jobs or datasets."
-                )
-            identity = {"owner": owner, "number": number}
-            connection.execute(
-                evaluations.insert().values(
-                    **identity,
-                    id=stored.id,
-                    name=stored.name,
-                    created_at=now,
-                    stored_bytes=size,
-                    entry=entry,
-                    body=body,
-                )
-            )
-            connection.execute(
-                evaluation_uses.insert(), [identity | {"fingerprint": one} for one in fingerprints]
-            )
-        return stored
+            body, entry = stored.model_dump_json().encode(), stored.entry().model_dump_json().encode()
+            self._backend.check_room(stored_bytes + len(body) + len(entry))
+            row = {
+                "id": stored.id,
+                "number": 1 + (connection.scalar(_LAST_NUMBER, owner) or 0),
+                "name": stored.name,
+                "created_at": stored.created_at.timestamp(),
+                "stored_bytes": len(body) + len(entry),
+                "entry": entry,
+                "body": body,
+            }
+            connection.execute(evaluations.insert(), owner | row | (retry._asdict() if retry else {}))
+            tries = self._database.insert(evaluation_tries).on_conflict_do_nothing()
+            connection.execute(tries, [owner | record for record in this.records()])
+        return stored.id, body
 
-    def page(self, owner: str, limit: int, cursor: str | None, name: str | None) -> EvaluationPage:
-        query = sa.select(evaluations.c.number, evaluations.c.entry).filter_by(owner=owner)
+    def replay(self, retry: Retry) -> tuple[str, bytes] | None:
+        with self._database.transaction() as connection:
+            return self._replay(connection, retry)
+
+    def _replay(self, connection: sa.Connection, retry: Retry) -> tuple[str, bytes] | None:
+        query = evaluations.select().filter_by(owner=self._owner, idempotency_key=retry.idempotency_key)
+        if (row := connection.execute(query).first()) and row.request_sha256 != retry.request_sha256:
+            raise InputError(
+                f"This key was used for a different request, evaluation {row.id}.", "/Idempotency-Key"
+            )
+        return (row.id, row.body) if row else None
+
+    def page(self, limit: int, cursor: str | None, name: str | None) -> EvaluationPage:
+        query = sa.select(evaluations.c.id, evaluations.c.number, evaluations.c.entry).filter_by(
+            owner=self._owner
+        )
         if cursor is not None:
             query = query.where(evaluations.c.number < int(cursor))
         if name is not None:
@@ -104,18 +132,18 @@ class EvaluationStore:
             next_cursor=str(rows[limit - 1].number) if len(rows) > limit else None,
         )
 
-    def document(self, owner: str, evaluation_id: str) -> bytes:
-        """The answer, as it was first given."""
-        return bytes(self._one(sa.select(evaluations.c.body), owner, evaluation_id))
+    def document(self, evaluation_id: str) -> bytes:
+        """Gives the answer, as it was first given."""
+        return bytes(self._one(sa.select(evaluations.c.body), evaluation_id))
 
-    def delete(self, owner: str, evaluation_id: str) -> None:
-        """The record that its rows were used stays, since deleting it does not undo having looked."""
+    def delete(self, evaluation_id: str) -> None:
+        """Keeps the record that its rows were used, since deleting it does not undo having looked."""
         deletion = evaluations.delete().returning(evaluations.c.id)
-        self._database.freeing_room(lambda: self._one(deletion, owner, evaluation_id))
+        self._database.freeing_room(lambda: self._one(deletion, evaluation_id))
 
-    def _one(self, statement: Any, owner: str, evaluation_id: str) -> Any:
+    def _one(self, statement: Any, evaluation_id: str) -> Any:
         if evaluation_id.isalnum():  # PostgreSQL refuses to compare text that holds a NUL
             with self._database.transaction() as connection:
-                if found := connection.scalar(statement.filter_by(id=evaluation_id, owner=owner)):
+                if found := connection.scalar(statement.filter_by(id=evaluation_id, owner=self._owner)):
                     return found
         raise NotFound("There is no evaluation with this id.")

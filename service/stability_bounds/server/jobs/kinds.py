@@ -10,6 +10,7 @@ from pydantic_core import PydanticSerializationError
 
 from stability_bounds.core.csv_output import to_csv
 from stability_bounds.core.errors import InputError
+from stability_bounds.core.model import Model
 from stability_bounds.core.version import VERSION
 from stability_bounds.library.kinds import KINDS, RESULT_TYPES, kind_of
 from stability_bounds.work.job import Job, Outcome
@@ -32,9 +33,9 @@ def warm_up() -> None:
         job_type.warm_up()
 
 
-def request_document(job: JobRequest) -> bytes:
+def request_document(request: Model, exclude_defaults: bool = False) -> bytes:
     try:
-        return job.model_dump_json(by_alias=True).encode()
+        return request.model_dump_json(by_alias=True, exclude_defaults=exclude_defaults).encode()
     except PydanticSerializationError:
         raise InputError("The request holds half of a surrogate pair, which is not valid text.") from None
 

@@ -9,18 +9,10 @@ import sqlalchemy as sa
 import structlog
 from pydantic import ValidationError
 
-from stability_bounds.core.errors import (
-    Conflict,
-    InputError,
-    LimitExceeded,
-    NotFound,
-    QueueFull,
-    StorageFull,
-)
-from stability_bounds.core.limits import Limits
+from stability_bounds.core.errors import Conflict, InputError, LimitExceeded, NotFound, QueueFull, StorageFull
 from stability_bounds.core.version import VERSION
 from stability_bounds.library.kinds import kind_of
-from stability_bounds.server.jobs.backend import Backend, job_bytes
+from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.chunks.queue import lane_for
 from stability_bounds.server.jobs.kinds import (
     JobRequest,
@@ -30,13 +22,7 @@ from stability_bounds.server.jobs.kinds import (
     result_table,
 )
 from stability_bounds.server.jobs.status import JobPage, JobState, JobStatus, partial_chunks, status_of
-from stability_bounds.server.jobs.tables import (
-    dataset_uses,
-    documents,
-    is_active,
-    jobs,
-    submissions,
-)
+from stability_bounds.server.jobs.tables import LOCK_SUBMISSIONS, dataset_uses, documents, is_active, jobs
 from stability_bounds.server.jobs.workspace import JobWorkspace
 from stability_bounds.work.job import Cost, Outcome
 
@@ -47,7 +33,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class JobFilter:
-    """None stands for any."""
+    """Which jobs to list. None stands for any."""
 
     state: JobState | None
     kinds: Sequence[str] | None
@@ -56,12 +42,12 @@ class JobFilter:
 
 
 class JobStore:
-    """Every method blocks, and sees only the owner's jobs."""
+    """The jobs of all owners. Every method blocks, and sees only one owner's."""
 
-    def __init__(self, backend: Backend, limits: Limits) -> None:
+    def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self._database = backend.database
-        self._limits = limits
+        self._limits = backend.limits
         self._statuses = sa.select(jobs, partial_chunks.label("partial"), self._database.now.label("now"))
 
     def submit(self, owner: str, job: JobRequest, idempotency_key: str | None = None) -> JobStatus:
@@ -75,13 +61,13 @@ class JobStore:
         try:
             for dataset_id in job.datasets:
                 self.backend.datasets.pin(owner, dataset_id, job_id)
-            stored_bytes = self.backend.datasets.dataset_bytes() + len(request)
+            stored_bytes = self.backend.datasets.stored_bytes() + len(request)
         except BaseException:
             self.backend.datasets.release(job_id)
             raise
         try:
             with self._database.transaction() as connection:
-                connection.execute(submissions.update().values(total=submissions.c.total + 1))
+                stored_bytes += connection.execute(LOCK_SUBMISSIONS).scalar_one()
                 if (status := self._replay(connection, owner, idempotency_key, request)) is None:
                     self._check_room(connection, owner, stored_bytes)
                     number = self._last_number(connection, owner) + 1
@@ -126,8 +112,11 @@ class JobStore:
         if wanted.name is not None:
             yield jobs.c.name == wanted.name
         if wanted.dataset is not None:
-            file = self.backend.datasets.describe(owner, wanted.dataset).sha256
-            yield jobs.c.id.in_(sa.select(dataset_uses.c.job_id).filter_by(owner=owner, file_sha256=file))
+            uses = sa.select(dataset_uses.c.job_id).filter_by(file_sha256=self._file(owner, wanted.dataset))
+            yield jobs.c.id.in_(uses.filter_by(owner=owner))
+
+    def _file(self, owner: str, dataset_id: str) -> str:
+        return self.backend.datasets.entry(owner, dataset_id).sha256
 
     def request(self, owner: str, job_id: str) -> bytes:
         return self._document(self.status(owner, job_id).id, "request")
@@ -214,7 +203,7 @@ class JobStore:
             )
         return cost
 
-    def _check_room(self, connection: sa.Connection, owner: str, other_bytes: int) -> None:
+    def _check_room(self, connection: sa.Connection, owner: str, stored_bytes: int) -> None:
         # `|| ''` keeps SQLite on the index by state: an owner's finished jobs are many.
         active = (
             connection.scalar(sa.select(sa.func.count()).where(is_active, jobs.c.owner + "" == owner)) or 0
@@ -223,10 +212,7 @@ class JobStore:
             raise QueueFull(
                 f"{active} of your jobs are unfinished, and the limit is {self._limits.queued_jobs}."
             )
-        if job_bytes(connection) + other_bytes > self._limits.stored_bytes:
-            raise StorageFull(
-                f"The store is at its limit of {self._limits.stored_bytes} bytes. Delete jobs or datasets."
-            )
+        self.backend.check_room(stored_bytes)
 
     def _insert(
         self, connection: sa.Connection, identity: dict[str, Any], job: JobRequest, request: bytes, cost: Cost
@@ -251,7 +237,7 @@ class JobStore:
         ).one()
         connection.execute(documents.insert(), {"job_id": job_id, "name": "request", "body": request})
         use = {"owner": identity["owner"], "number": identity["number"], "job_id": job_id, "kind": kind}
-        for file in {self.backend.datasets.describe(identity["owner"], name).sha256 for name in job.datasets}:
+        for file in {self._file(identity["owner"], name) for name in job.datasets}:
             connection.execute(dataset_uses.insert(), use | {"file_sha256": file})
         self.backend.queue.add_first(connection, row)
 

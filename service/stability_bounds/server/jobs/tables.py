@@ -76,8 +76,16 @@ dataset_uses = sa.Table(
     sa.Column("kind", sa.Text, nullable=False),
 )
 
-# One row. Raising it makes submissions take turns.
-submissions = sa.Table("job_submissions", metadata, sa.Column("total", sa.BigInteger, nullable=False))
+# One row, which each new job or evaluation locks first. Triggers keep `stored_bytes` at the sum over both.
+submissions = sa.Table(
+    "job_submissions",
+    metadata,
+    sa.Column("total", sa.BigInteger, nullable=False),
+    sa.Column("stored_bytes", sa.BigInteger, nullable=False, server_default="0"),
+)
+LOCK_SUBMISSIONS = (
+    submissions.update().values(total=submissions.c.total + 1).returning(submissions.c.stored_bytes)
+)
 
 totals = sa.Table(
     "job_totals",
@@ -107,17 +115,19 @@ evaluations = sa.Table(
     sa.Column("stored_bytes", sa.BigInteger, nullable=False),
     sa.Column("entry", sa.LargeBinary, nullable=False),  # what the list shows
     sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("request_sha256", sa.Text),  # only with a key
     sa.Index("evaluations_by_owner", "owner", "number"),
+    sa.Index("evaluations_by_key", "owner", "idempotency_key", unique=True),
 )
 
-# Hashes of the rows that each evaluation used. Like `dataset_uses`, they outlive it.
-evaluation_uses = sa.Table(
-    "evaluation_uses",
+# What was asked of which rows, as `evaluation.reuse` has it. Like `dataset_uses`, this outlives the evaluation.
+evaluation_tries = sa.Table(
+    "evaluation_tries",
     metadata,
     sa.Column("owner", sa.Text, primary_key=True),
     sa.Column("fingerprint", sa.Text, primary_key=True),
-    sa.Column("number", sa.BigInteger, primary_key=True),
-    sa.Index("evaluation_uses_by_owner", "owner", "number"),
+    sa.Column("question", sa.Text, primary_key=True),
 )
 
 ACTIVE_STATES = ("queued", "running")

@@ -1,4 +1,4 @@
-"""Tells the workers of one server that there is a new chunk, which spares them the wait for their next poll."""
+"""Tells one server's workers of a new chunk, and its API of a job's end, sooner than their next poll would."""
 
 import select
 import socket
@@ -6,12 +6,22 @@ from contextlib import suppress
 
 
 class WakeUps:
-    """Made before the processes are forked. Each worker waits on its own numbered line."""
+    """The lines are made before the processes are forked. Each worker waits on its own numbered line."""
 
     def __init__(self, workers: int = 0) -> None:
         self._lines = [socket.socketpair() for _ in range(workers)]
         for sending, _ in self._lines:
             sending.setblocking(False)
+        self._ending, self.ends = socket.socketpair(type=socket.SOCK_DGRAM)
+
+    def announce_end(self, job_id: str) -> None:
+        with suppress(OSError):  # nobody is listening
+            self._ending.send(job_id.encode(), socket.MSG_DONTWAIT)
+
+    def ended_job(self) -> str:
+        with suppress(BlockingIOError):  # another API process has taken it
+            return self.ends.recv(64, socket.MSG_DONTWAIT).decode()
+        return ""
 
     def send(self) -> None:
         for sending, _ in self._lines:

@@ -12,11 +12,12 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from stability_bounds.core.version import VERSION
 from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.chunks.queue import APPLICATION, QUEUES, WORKFLOW
-from stability_bounds.server.jobs.chunks.run import OUTAGES, ChunkRun, patiently
+from stability_bounds.server.jobs.chunks.run import OUTAGES, ChunkRun, retrying
 from stability_bounds.server.jobs.kinds import warm_up
 from stability_bounds.server.jobs.recovery import Recovery
 from stability_bounds.server.jobs.tables import attempts, is_active, jobs
 from stability_bounds.server.jobs.upkeep import Upkeep
+from stability_bounds.server.settings import Settings
 
 _FIRST_LOOK_SECONDS, _LOOK_SECONDS = 0.004, 0.03
 _DEFERENCE_SECONDS = 0.05
@@ -25,6 +26,8 @@ _SWEEP_SECONDS = 5.0
 _OUTAGE_SECONDS = 1.0
 _DEAF_SECONDS = 2.0  # a canceled chunk that runs on for this long is ended with its process
 _BEATS_PER_TIMEOUT = 5
+_STATEMENT_SECONDS = 60  # a large result takes a while to store, and no caller is waiting
+_DAY_SECONDS = 86_400
 _STARTED = sa.select(sa.func.count()).where(attempts.c.job_id == jobs.c.id).scalar_subquery()
 _WAITING = (
     sa.select(jobs.c.lane, jobs.c.owner)
@@ -40,17 +43,13 @@ class Worker:
     """DBOS is a singleton, so a process holds one worker, and must exit when `run` returns."""
 
     def __init__(
-        self,
-        worker_id: str,
-        backend: Backend,
-        upkeep: Upkeep,
-        timeout_seconds: float,
-        stopping: threading.Event,
+        self, worker_id: str, backend: Backend, settings: Settings, stopping: threading.Event
     ) -> None:
+        backend.database.answer_seconds = _STATEMENT_SECONDS
         self._id = worker_id
         self._backend = backend
-        self._timeout_seconds = timeout_seconds
-        self._upkeep = upkeep
+        self._timeout_seconds = settings.worker_timeout_seconds
+        self._upkeep = Upkeep(backend, settings.retention_days and settings.retention_days * _DAY_SECONDS)
         self._recovery = Recovery(backend)
         self._runs: dict[ChunkRun, str] = {}  # with the id of its workflow
         self._stopping = stopping
@@ -58,9 +57,9 @@ class Worker:
 
     def run(self, wake_up_line: int, crashed_predecessor: str | None) -> None:
         if crashed_predecessor:
-            patiently(lambda: self._upkeep.note_crash(crashed_predecessor))
-        patiently(self._beat)
-        patiently(self._backend.queue.register)
+            retrying(lambda: self._upkeep.note_crash(crashed_predecessor))
+        retrying(self._beat)
+        retrying(self._backend.queue.register)
         self._launch()
         beat_seconds = self._timeout_seconds / _BEATS_PER_TIMEOUT
         self._repeat(self._beat, beat_seconds)
@@ -107,7 +106,7 @@ class Worker:
                 with self._backend.database.guarded():
                     compute(job_id, index)
 
-            patiently(checkpointed)
+            retrying(checkpointed)
 
         DBOS.listen_queues(list(QUEUES.values()))
         DBOS.launch()
@@ -140,7 +139,7 @@ class Worker:
         self._look_seconds = _FIRST_LOOK_SECONDS if woken else min(2 * self._look_seconds, _LOOK_SECONDS)
         runs = self._runs.copy()
         with self._backend.database.transaction() as connection:
-            waiting = set(connection.execute(_WAITING).tuples())
+            waiting = {(lane, owner) for lane, owner in connection.execute(_WAITING)}
         lanes = {lane for lane, _ in waiting - {run.share for run in runs}}
         if lanes and runs and all(run.share for run in runs):
             time.sleep(_DEFERENCE_SECONDS)  # an idle worker should get there first

@@ -1,4 +1,4 @@
-"""The engine's side of `core.job.Workspace`."""
+"""The engine's side of `work.job.Workspace`."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ class JobWorkspace:
         return self._backend.datasets.table(self._owner, dataset_id)
 
     def earlier_jobs(self, kind: str, dataset_id: str) -> Sequence[str]:
-        file = self._backend.datasets.describe(self._owner, dataset_id).sha256
+        file = self._backend.datasets.entry(self._owner, dataset_id).sha256
         uses = sa.select(dataset_uses.c.job_id).filter_by(owner=self._owner, file_sha256=file, kind=kind)
         if self._number is not None:
             uses = uses.where(dataset_uses.c.number < self._number)

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import structlog
 from pydantic import ValidationError
@@ -15,11 +15,13 @@ from pydantic_settings import SettingsError
 
 from stability_bounds.core.errors import StorageFull, Unavailable
 from stability_bounds.core.version import VERSION
-from stability_bounds.server.jobs.wake_up import WakeUps
 from stability_bounds.server.processes import logs
 from stability_bounds.server.processes.startup import allow_many_connections, loading, stop_on_signals
 from stability_bounds.server.processes.supervisor import Supervisor
 from stability_bounds.server.settings import Settings
+
+if TYPE_CHECKING:
+    from stability_bounds.server.jobs.backend import Backend
 
 _BACKLOG = 2048
 
@@ -45,15 +47,15 @@ def serve(options: dict[str, Any]) -> None:
     settings.port = listener.getsockname()[1]
     shutil.rmtree(settings.metrics_dir, ignore_errors=True)
     with loading():
-        _prepare_store(settings)
+        backend = _prepared_backend(settings)
         if settings.api_processes > 1:
             settings.metrics_dir.mkdir(parents=True)
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(settings.metrics_dir)  # read as its library loads
         from stability_bounds.server.processes import roles
 
-        supervisor, wake_ups = Supervisor(stopping, listener), WakeUps(settings.workers)
-        apis, runner = roles.api(settings, listener, supervisor, wake_ups)
-        workers = roles.workers(settings, wake_ups)
+        supervisor = Supervisor(stopping, listener)
+        apis, runner = roles.api(settings, listener, supervisor, backend)
+        workers = roles.workers(settings, backend)
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("listening", url=f"http://{host}:{settings.port}", workers=settings.workers, version=VERSION)
     supervisor.run([*apis, *workers], runner)
@@ -66,10 +68,10 @@ def work(options: dict[str, Any]) -> None:
     if not settings.workers:
         _fail("workers: the worker command needs at least 1")
     with loading():
-        _prepare_store(settings)
+        backend = _prepared_backend(settings)
         from stability_bounds.server.processes import roles
 
-        workers = roles.workers(settings, WakeUps(settings.workers))
+        workers = roles.workers(settings, backend)
     Supervisor(stopping).run(workers)
 
 
@@ -90,16 +92,20 @@ def _listen(host: str, port: int) -> socket.socket:
         _fail(f"cannot listen on {host} port {port}: {str(error.strerror).partition(' (while')[0]}")
 
 
-def _prepare_store(settings: Settings) -> None:
+def _prepared_backend(settings: Settings) -> "Backend":
+    """Migrates once, so that no forked process needs the migration's lock."""
     from stability_bounds.server.jobs.database import UnusableStore
     from stability_bounds.server.processes.wiring import create_backend
 
     try:
-        database = create_backend(settings).database
-        tempfile.TemporaryFile(dir=settings.data_dir).close()
+        backend = create_backend(settings)
+        tempfile.tempdir = str(settings.data_dir.resolve())  # large bodies wait there
+        tempfile.TemporaryFile(dir=tempfile.tempdir).close()
+        backend.datasets.total_file.unlink(missing_ok=True)  # a backup may have been restored
         with suppress(Unavailable, StorageFull):  # the bounds need no database, and it may yet come up
-            database.migrate()
-        database.engine.dispose()
+            backend.database.migrate()
+        backend.database.engine.dispose()
+        return backend
     except OSError as error:
         _fail(f"cannot write to the data folder {settings.data_dir}: {error.strerror}")
     except UnusableStore as error:

@@ -23,7 +23,7 @@ class _Server(uvicorn.Server):
 
 
 def serve_http(app: FastAPI, settings: Settings, listener: socket.socket, stopping: threading.Event) -> None:
-    app.state.stopping = stopping
+    app.state.jobs.stopping = stopping
     server = _Server(
         uvicorn.Config(
             app,
@@ -34,7 +34,7 @@ def serve_http(app: FastAPI, settings: Settings, listener: socket.socket, stoppi
             server_header=False,
             ws="none",
             timeout_keep_alive=75,  # longer than common clients and proxies keep an idle connection
-            timeout_graceful_shutdown=settings.shutdown_seconds + 1,  # the runners are stopped first
+            timeout_graceful_shutdown=settings.shutdown_seconds,
         )
     )
     server.stopping = stopping

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
-from stability_bounds.server.jobs.wake_up import WakeUps
+from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.processes.supervisor import Child, Start, Supervisor
-from stability_bounds.server.processes.wiring import create_app, create_worker
+from stability_bounds.server.processes.wiring import create_app
 from stability_bounds.server.settings import Settings
 
 if TYPE_CHECKING:
@@ -20,49 +18,44 @@ _WORKER_GRACE_SECONDS = 2.0
 _API_MARGIN_SECONDS = 1.5
 
 
-def workers(settings: Settings, wake_ups: WakeUps) -> list[Child]:
-    importlib.import_module("stability_bounds.server.jobs.worker")
-    pa.array([0])  # Arrow now imports pandas if it is installed, which each process would otherwise do alone
+def workers(settings: Settings, backend: Backend) -> list[Child]:
+    from stability_bounds.server.jobs.worker import Worker
 
     def run(line: int, start: Start) -> None:
-        create_worker(settings, start.id, start.stopping, wake_ups).run(line, start.crashed_predecessor)
+        Worker(start.id, backend, settings, start.stopping).run(line, start.crashed_predecessor)
 
     return [Child("worker", partial(run, line), _WORKER_GRACE_SECONDS) for line in range(settings.workers)]
 
 
 def api(
-    settings: Settings, listener: socket.socket, supervisor: Supervisor, wake_ups: WakeUps
+    settings: Settings, listener: socket.socket, supervisor: Supervisor, backend: Backend
 ) -> tuple[list[Child], Callable[[socket.socket], None]]:
-    """The API processes, and what their runners run."""
+    """Gives the API processes, and what their runners run."""
     from stability_bounds.server.api.runners.pool import Runners
     from stability_bounds.server.api.runners.runner import run_requests
     from stability_bounds.server.processes.http_server import serve_http
 
-    runners = Runners(settings, supervisor.order_runner)
-    app = create_app(settings, runners, wake_ups)
+    app = create_app(settings, Runners(settings, supervisor.order_runner), backend)
     _warm_up(app)
 
     def run(start: Start) -> None:
-        runners.stopping = start.stopping
         serve_http(app, settings, listener, start.stopping)
 
-    grace_seconds = settings.shutdown_seconds + _API_MARGIN_SECONDS
-    return [Child("api", run, grace_seconds) for _ in range(settings.api_processes)], partial(
-        run_requests, app
-    )
+    child = partial(Child, "api", run, settings.shutdown_seconds + _API_MARGIN_SECONDS)
+    return [child() for _ in range(settings.api_processes)], partial(run_requests, app)
 
 
 def _warm_up(app: "FastAPI") -> None:
     """Does once what each runner would otherwise do at its first request of a kind."""
     from stability_bounds.bounds.runs import recursions
+    from stability_bounds.catalogue.entries import BOUNDS
     from stability_bounds.library.catalogue import sweep
     from stability_bounds.plots.figure import draw
     from stability_bounds.server.api.routes.bounds import catalogue_document
 
     app.state.rules.find("GET", "/")  # prepares every route
-    catalogue_document()
+    catalogue_document(tuple(BOUNDS))
     recursions.warm_up()
     for module in ("pyarrow.parquet", "scipy.sparse"):
         importlib.import_module(module)
-    pa.array([0])  # see `workers`
     draw(sweep("test-set", grid={"n": [10, 1000]}, errors=0, delta=0.05).charts(), "svg")

@@ -4,6 +4,7 @@ import gc
 import os
 import resource
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -35,6 +36,7 @@ def loading() -> Iterator[None]:
     The garbage collector skips it, now and later: a visit would write to its pages, and so copy them.
     """
     os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
+    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]  # or Arrow loads it wherever it is installed
     gc.disable()
     try:
         yield

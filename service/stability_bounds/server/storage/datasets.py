@@ -1,10 +1,11 @@
 """Datasets as files in a folder that any number of processes and machines share.
 
-    owners/OWNER/ID/   entry.json, description.json and table.arrow, which never change
+    owners/OWNER/ID/   entry.json, description.json, table.arrow and checksums.json, which never change
     pins/JOB/ID.OWNER  a job needs this dataset
     scratch/           what is being written or deleted
 
 A dataset appears and vanishes by one rename, so reading takes no lock. Every change takes the one lock.
+Beside the folder, a file keeps the total of their bytes. Whenever it is missing, they are counted again.
 """
 
 import hashlib
@@ -14,11 +15,11 @@ import re
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
 from urllib.parse import quote, unquote
 
 import pyarrow as pa
@@ -27,18 +28,23 @@ from filelock import FileLock
 from stability_bounds.core.errors import Conflict, NotFound, StorageFull
 from stability_bounds.core.limits import Limits
 from stability_bounds.core.model import Model
-from stability_bounds.server.storage.table_file import read_table, to_batch, write_batch
-from stability_bounds.tables.description import Dataset, DatasetEntry
+from stability_bounds.core.wording import quoted
+from stability_bounds.server.storage.table_file import DamagedDataset, TableFile, write_table
+from stability_bounds.tables.description import Dataset, DatasetEntry, DatasetList
 from stability_bounds.tables.options import ReadOptions
 from stability_bounds.tables.reading.file import read_file
 from stability_bounds.tables.reading.scratch import reporting_full_disk
 from stability_bounds.tables.summary import summarise
 from stability_bounds.tables.table import Table
 
-FORMAT_VERSION = 2
-_READABLE_VERSIONS = (1, 2)
+FORMAT_VERSION = 3
 
-_ENTRY, _DESCRIPTION, _TABLE = "entry.json", "description.json", "table.arrow"
+_FILES = _ENTRY, _DESCRIPTION, _TABLE, _CHECKSUMS = (
+    "entry.json",
+    "description.json",
+    "table.arrow",
+    "checksums.json",
+)
 _ID = re.compile(r"[0-9a-f]{32}")
 _ABANDONED_SECONDS = 3600
 
@@ -49,33 +55,32 @@ class _StoredEntry(Model):
 
 
 class DatasetStore:
-    def __init__(self, root: Path, limits: Limits) -> None:
+    def __init__(self, root: Path, limits: Limits, other_bytes: Callable[[], int] = int) -> None:
+        """`other_bytes` counts whatever else shares the limit on stored bytes."""
         self._root = root
         self._scratch = root / "scratch"
         self._pins = root / "pins"
         self._limits = limits
+        self._other_bytes = other_bytes
+        self.total_file = root.with_suffix(".bytes")
 
-    def add(self, owner: str, content: pa.Buffer, options: ReadOptions) -> Dataset:
-        """Reads and stores a file. The same file with the same options is stored once for each owner."""
+    def add(
+        self, owner: str, content: pa.Buffer, options: ReadOptions, file_name: str | None = None
+    ) -> Dataset:
+        """Reads and stores a file. The same file with the same options is stored once, or repaired."""
         sha256 = hashlib.sha256(content).hexdigest()
         # With the format in the id, uploading a file again reads it anew and leaves its older dataset as it is.
         recipe = f"{FORMAT_VERSION} {sha256} {options.model_dump_json(exclude_defaults=True)}"
         dataset_id = hashlib.sha256(recipe.encode()).hexdigest()[:32]
-        with suppress(NotFound), self._locked(), self._opened(owner, dataset_id) as folder:
-            os.utime(folder / _ENTRY)  # retention counts from the last upload
+        with suppress(NotFound, DamagedDataset):
+            with self._locked(), self._opened(owner, dataset_id) as folder:
+                os.utime(folder / _ENTRY)  # retention counts from the last upload
             return self.describe(owner, dataset_id)
-        try:
-            return self._add_new(owner, dataset_id, content, sha256, options)
-        finally:
-            pa.default_memory_pool().release_unused()  # or the process keeps the size of its largest table
-
-    def _add_new(
-        self, owner: str, dataset_id: str, content: pa.Buffer, sha256: str, options: ReadOptions
-    ) -> Dataset:
         read = read_file(content, options, self._limits, self._scratch)
         entry = DatasetEntry(
             id=dataset_id,
             name=options.name,
+            file_name=file_name,
             sha256=sha256,
             file_bytes=content.size,
             created_at=datetime.now(UTC),
@@ -91,40 +96,60 @@ class DatasetStore:
             columns=summary.columns,
             preview=summary.preview,
         )
-        self._save(self._folder(owner, dataset_id), entry, dataset, read.table(entry.sha256))
+        self._save(self._owner_folder(owner) / dataset_id, entry, dataset, read.table(sha256))
         return dataset
 
     def table(self, owner: str, dataset_id: str) -> Table:
-        """Its arrays are read-only."""
+        """The table's arrays are read-only, and using a damaged one raises DamagedDataset."""
         with self._opened(owner, dataset_id) as folder:
-            return read_table(folder / _TABLE)
+            return TableFile(folder / _TABLE, _checksums(folder)).table()
+
+    def entry(self, owner: str, dataset_id: str) -> DatasetEntry:
+        with self._opened(owner, dataset_id) as folder:
+            return _StoredEntry.model_validate_json((folder / _ENTRY).read_bytes()).entry
 
     def describe(self, owner: str, dataset_id: str) -> Dataset:
+        """Verifies all of the dataset first."""
         with self._opened(owner, dataset_id) as folder:
+            if _checksums(folder) not in (None, _present_checksums(folder)):
+                raise DamagedDataset
             return Dataset.model_validate_json((folder / _DESCRIPTION).read_bytes())
 
-    def entries(self, owner: str) -> list[DatasetEntry]:
-        """Newest first."""
-        found = []
-        for folder in self._owner_folder(owner).glob("*"):
-            with suppress(NotFound, Conflict), self._opened(owner, folder.name):
-                found.append(_StoredEntry.model_validate_json((folder / _ENTRY).read_bytes()).entry)
-        return sorted(found, key=lambda entry: entry.created_at, reverse=True)
+    def page(self, owner: str, limit: int, offset: int = 0) -> DatasetList:
+        entries = []
+        for folder in self._folders(_file_name(owner)):
+            with suppress(
+                NotFound, Conflict, FileNotFoundError
+            ):  # it was just deleted, or has a later format
+                try:
+                    entries.append(self.entry(owner, folder.name))
+                except DamagedDataset:
+                    made = datetime.fromtimestamp(folder.stat().st_mtime, UTC)
+                    unknown = {"sha256": "", "file_bytes": 0, "rows": 0, "column_count": 0}
+                    entries.append(DatasetEntry(id=folder.name, created_at=made, damaged=True, **unknown))
+        shown = sorted(entries, key=lambda entry: entry.created_at, reverse=True)[offset : offset + limit]
+        for at, entry in enumerate(shown):
+            try:
+                with self._opened(owner, entry.id) as folder, pa.memory_map(str(folder / _TABLE)) as file:
+                    pa.ipc.open_file(file)  # which reads only its end
+            except (NotFound, DamagedDataset):
+                shown[at] = entry.model_copy(update={"damaged": True})
+        return DatasetList(datasets=shown, total=len(entries))
 
     def delete(self, owner: str, dataset_id: str) -> None:
-        with self._staging() as bin_folder, self._locked(), self._opened(owner, dataset_id) as folder:
-            if jobs := self._jobs_using(folder):
+        with self._staging() as bin_folder, self._locked():
+            if jobs := self._jobs_using(folder := self._folder(owner, dataset_id)):
                 raise Conflict(f"job {jobs[0]} needs this dataset; cancel it or wait until it ends")
-            folder.rename(bin_folder)
+            self._remove(folder, bin_folder)
 
     def delete_older_than(self, seconds: float) -> int:
         """Deletes the datasets last uploaded longer ago, but for pinned ones, and says how many."""
         deleted, cutoff = 0, time.time() - seconds
-        for entry in list(self._root.glob(f"owners/*/*/{_ENTRY}")):
-            if _older(entry, cutoff):
+        for folder in self._folders():
+            if _older(folder / _ENTRY, cutoff):
                 with self._staging() as bin_folder, self._locked():
-                    if _older(entry, cutoff) and not self._jobs_using(entry.parent):
-                        entry.parent.rename(bin_folder)
+                    if _older(folder / _ENTRY, cutoff) and not self._jobs_using(folder):
+                        self._remove(folder, bin_folder)
                         deleted += 1
         return deleted
 
@@ -141,69 +166,102 @@ class DatasetStore:
                 shutil.rmtree(pins)
 
     def pinned_jobs(self) -> set[str]:
-        return {unquote(pins.name) for pins in self._pins.glob("*")}
+        return {unquote(pins.name) for pins in self._pins.glob("*/")}
+
+    def bytes_of(self, owner: str, dataset_id: str) -> int:
+        with suppress(NotFound, OSError):
+            return _bytes_in(self._folder(owner, dataset_id))
+        return 0
 
     def stored_bytes(self) -> int:
-        total = 0
-        for folder in self._root.glob("owners/*/*"):
-            with suppress(FileNotFoundError):
-                total += _bytes_in(folder)
-        return total
+        with suppress(OSError, ValueError):
+            return int(self.total_file.read_bytes())
+        with self._locked(), self._counting(0) as total:
+            return total
+
+    @contextmanager
+    def _counting(self, change: int) -> Iterator[int]:
+        """Gives the total after a change, under the lock. If the change is cut short, no total is left."""
+        try:
+            total = int(self.total_file.read_bytes()) + change
+            self.total_file.unlink()
+        except (OSError, ValueError):
+            total = sum(map(_bytes_in, self._folders())) + change
+        try:
+            yield total
+        except StorageFull:  # a refusal, which has changed nothing
+            self._write_total(total - change)
+            raise
+        self._write_total(total)
+
+    def _write_total(self, total: int) -> None:
+        with suppress(OSError):  # deleting must work on a full disk
+            self.total_file.write_text(str(total))
+
+    def _remove(self, folder: Path, bin_folder: Path) -> None:
+        try:
+            is_whole = json.loads((folder / _CHECKSUMS).read_bytes())["bytes"] == _bytes_in(
+                folder, _FILES[:-1]
+            )
+        except (OSError, ValueError, KeyError):
+            is_whole = False
+        with self._counting(-_bytes_in(folder)):
+            folder.rename(bin_folder)
+        if not is_whole:  # it may have been counted at another size
+            self.total_file.unlink(missing_ok=True)
 
     def _save(self, folder: Path, entry: DatasetEntry, dataset: Dataset, table: Table) -> None:
-        self._sweep()
-        batch = to_batch(table)
-        self._check_room(batch.nbytes)
-        with reporting_full_disk(), self._staging() as staged:
+        for abandoned in self._scratch.iterdir():  # what a killed process was writing or deleting
+            if _older(abandoned, time.time() - _ABANDONED_SECONDS):
+                shutil.rmtree(abandoned, ignore_errors=True)
+        room = self._limits.stored_bytes - self._other_bytes()
+        with reporting_full_disk(), self._staging() as staged, self._staging() as bin_folder:
             staged.mkdir()
-            with _durable(staged / _TABLE) as file:
-                write_batch(batch, file)
+            write_table(table, staged / _TABLE)
             stored = _StoredEntry(format_version=FORMAT_VERSION, entry=entry)
-            for name, model in ((_ENTRY, stored), (_DESCRIPTION, dataset)):
-                with _durable(staged / name) as file:
-                    file.write(model.model_dump_json().encode())
-            _sync_folder(staged)
+            (staged / _ENTRY).write_bytes(stored.model_dump_json().encode())
+            (staged / _DESCRIPTION).write_bytes(dataset.model_dump_json().encode())
+            (staged / _CHECKSUMS).write_text(json.dumps(_present_checksums(staged)))
+            _sync(*staged.iterdir(), staged)
             with self._locked():
-                if not folder.exists():  # the same upload may have just come by another way
-                    self._check_room(_bytes_in(staged))
+                if folder.exists():  # it is damaged, or the same upload has just come by another way
+                    self._remove(folder, bin_folder)
+                with self._counting(size := _bytes_in(staged)) as total:
+                    if total > room:
+                        raise StorageFull(
+                            f"this dataset's {size:,} bytes would take the store past its limit of "
+                            f"{self._limits.stored_bytes:,}; delete some datasets or jobs"
+                        )
                     folder.parent.mkdir(parents=True, exist_ok=True)
                     staged.rename(folder)
-            _sync_folder(folder.parent)
-
-    def _check_room(self, size: int) -> None:
-        if self.stored_bytes() + size > self._limits.stored_bytes:
-            raise StorageFull(
-                f"this dataset's {size:,} bytes would take the store past its limit of "
-                f"{self._limits.stored_bytes:,}; delete some datasets or jobs"
-            )
-
-    def _sweep(self) -> None:
-        """Removes what a killed process was writing or deleting."""
-        for folder in self._scratch.iterdir():
-            if _older(folder, time.time() - _ABANDONED_SECONDS):
-                shutil.rmtree(folder, ignore_errors=True)
+            _sync(folder.parent)
 
     def _owner_folder(self, owner: str) -> Path:
         return self._root / "owners" / _file_name(owner)
 
+    def _folders(self, owners: str = "*") -> list[Path]:
+        """The datasets' folders, without any stray file that another program has left."""
+        return [folder for folder in self._root.glob(f"owners/{owners}/*/") if _ID.fullmatch(folder.name)]
+
     def _folder(self, owner: str, dataset_id: str) -> Path:
-        if not _ID.fullmatch(dataset_id):
-            raise FileNotFoundError
-        return self._owner_folder(owner) / dataset_id
+        if _ID.fullmatch(dataset_id) and (folder := self._owner_folder(owner) / dataset_id).is_dir():
+            return folder
+        raise NotFound(f"there is no dataset {quoted(dataset_id)}")
 
     @contextmanager
     def _opened(self, owner: str, dataset_id: str) -> Iterator[Path]:
-        """A dataset's folder. It may be deleted at any moment unless the lock is held."""
+        """Gives a dataset's folder, which may be deleted at any moment unless the lock is held."""
+        folder = self._folder(owner, dataset_id)
         try:
-            folder = self._folder(owner, dataset_id)
-            version = json.loads((folder / _ENTRY).read_bytes())["format_version"]
-            if version not in _READABLE_VERSIONS:
+            if (version := json.loads((folder / _ENTRY).read_bytes())["format_version"]) > FORMAT_VERSION:
                 raise Conflict(
                     f"the dataset is stored in format {version}; this service reads up to {FORMAT_VERSION}"
                 )
-            yield folder
-        except FileNotFoundError:
-            raise NotFound(f"there is no dataset {dataset_id[:64]!r}") from None
+            with reporting_full_disk():
+                yield folder
+        except (OSError, ValueError, LookupError, TypeError, NotImplementedError):  # as Arrow's errors are
+            self._folder(owner, dataset_id)
+            raise DamagedDataset from None
 
     def _jobs_using(self, folder: Path) -> list[str]:
         return [unquote(pin.parent.name) for pin in self._pins.glob(f"*/{_pin_name(folder)}")]
@@ -217,7 +275,7 @@ class DatasetStore:
 
     @contextmanager
     def _staging(self) -> Iterator[Path]:
-        """A free name. Whatever has it at the end is removed."""
+        """Gives a free name. Whatever has it at the end is removed."""
         folder = self._scratch / uuid.uuid4().hex
         try:
             yield folder
@@ -240,21 +298,25 @@ def _older(path: Path, cutoff: float) -> bool:
         return False
 
 
-def _bytes_in(folder: Path) -> int:
-    return sum((folder / name).stat().st_size for name in (_ENTRY, _DESCRIPTION, _TABLE))
+def _bytes_in(folder: Path, names: tuple[str, ...] = _FILES) -> int:
+    return sum(file.stat().st_size for file in os.scandir(folder) if file.name in names)
 
 
-@contextmanager
-def _durable(path: Path) -> Iterator[IO[bytes]]:
-    with path.open("wb") as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
+def _checksums(folder: Path) -> dict[str, int] | None:
+    """The checksums that were stored, or None for formats 1 and 2."""
+    is_old = json.loads((folder / _ENTRY).read_bytes())["format_version"] < 3
+    return None if is_old else dict(json.loads((folder / _CHECKSUMS).read_bytes()))
 
 
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _present_checksums(folder: Path) -> dict[str, int]:
+    documents = {name: zlib.crc32((folder / name).read_bytes()) for name in (_ENTRY, _DESCRIPTION)}
+    return TableFile(folder / _TABLE).checksums() | documents | {"bytes": _bytes_in(folder, _FILES[:-1])}
+
+
+def _sync(*paths: Path) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -20,6 +20,16 @@ KEY = "a-key-for-stored-data"
 TABLE = "x,colour,label\n" + "".join(
     f"{k},{'rgb'[k % 3]},{'high' if k > 150 else 'low'}\n" for k in range(300)
 )
+GATE = {
+    "name": "tall or not",
+    "label": "label",
+    "positive": "high",
+    "model": {"score": "x", "threshold": 140},
+    "baseline": {"score": "x", "threshold": 60},
+    "by": ["colour"],
+    "held_out": True,
+    "require": [{"metric": "recall", "at_least": 0.9}, {"metric": "error", "at_most": 0.04}],
+}
 SEVERAL_CHUNKS = {"kind": "index-counts", "n": [5000], "repeats": 290_000}
 
 
@@ -49,6 +59,8 @@ def fill(folder, database_url):
             paths += [f"/v1/jobs/{job_id}/model"] if result_of(http, job_id)["kind"] == "certify" else []
         if "/v1/evaluations" in document["paths"]:
             paths.append(http.post("/v1/evaluations", json=EVALUATION).headers["Location"])
+            gate = GATE | {"data": {"dataset": dataset}}
+            paths.append(http.post("/v1/evaluations", json=gate).headers["Location"])
         answers = {path: http.get(path).raise_for_status().text for path in paths}
         running_rows = result_of(http, submit(http, SEVERAL_CHUNKS))["rows"]
         running = submit(http, SEVERAL_CHUNKS)

@@ -1,32 +1,30 @@
 """Receives a request's body within the limits, before any work on it starts."""
 
 import asyncio
-from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
+from contextlib import ExitStack, asynccontextmanager
 
 from anyio import to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
-from stability_bounds.core.errors import TooLarge, Unavailable
+from stability_bounds.core.errors import TooLarge
+from stability_bounds.server.api.gate.quota import Quota
 from stability_bounds.server.api.spool import IN_MEMORY_BYTES, Spool
 
 STALL_SECONDS = 60
 _LEAST_BYTES_PER_SECOND = 10_000
-_FULL_BODIES_AT_ONCE = 4
+_FULL_BODIES_AT_ONCE = 8
 _BYTES_PER_THREAD_HOP = 2**20
 
 
 class Bodies:
     """Bounds each body, its pace, and the size of all those that one caller has in progress."""
 
-    def __init__(self, most_bytes: int, folder: Path) -> None:
+    def __init__(self, most_bytes: int) -> None:
         self.most_bytes = most_bytes
-        self._folder = folder
-        self._held_bytes: Counter[str] = Counter()
+        self._disk = Quota(_FULL_BODIES_AT_ONCE * most_bytes, "Too many large requests are in progress.")
 
     def check_size(self, size: int) -> None:
         if size > self.most_bytes:
@@ -35,17 +33,13 @@ class Bodies:
     @asynccontextmanager
     async def received(self, caller: str, receive: Receive, first: Message | None) -> AsyncIterator[Spool]:
         """`first` is the body's first message, if that has already been taken."""
-        spool, pending, size = Spool(self._folder), bytearray(), 0
+        spool, pending, size, held = Spool(), bytearray(), 0, ExitStack()
         try:
             async for piece in _paced(receive, first):
-                size += len(piece)
-                self._held_bytes[caller] += len(piece)
-                self.check_size(size)
-                if (
-                    size > IN_MEMORY_BYTES
-                    and self._held_bytes[caller] > _FULL_BODIES_AT_ONCE * self.most_bytes
-                ):
-                    raise Unavailable("Too many of your large requests are in progress.")
+                self.check_size(size := size + len(piece))
+                if size > IN_MEMORY_BYTES:
+                    held.close()
+                    held.enter_context(self._disk.held(caller, size))
                 pending += piece
                 if len(pending) >= _BYTES_PER_THREAD_HOP:
                     await to_thread.run_sync(spool.write, bytes(pending))
@@ -54,9 +48,7 @@ class Bodies:
             del pending
             yield spool
         finally:
-            self._held_bytes[caller] -= size
-            if not self._held_bytes[caller]:
-                del self._held_bytes[caller]
+            held.close()
             if spool.file:  # the system takes a while to free a large file
                 asyncio.get_running_loop().run_in_executor(None, spool.close)
 

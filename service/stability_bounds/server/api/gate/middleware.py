@@ -2,29 +2,34 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable
-from contextlib import closing
+from collections.abc import AsyncIterator, Awaitable, Hashable
+from contextlib import asynccontextmanager, closing, suppress
 from itertools import count
 from secrets import token_hex
 from time import perf_counter
 from urllib.parse import urlsplit
 
-import structlog
+from anyio import CancelScope, to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from stability_bounds.core.errors import ServiceError
+from stability_bounds.core.errors import Unavailable
+from stability_bounds.core.limits import MIB
 from stability_bounds.server.api.access import Access
 from stability_bounds.server.api.gate.bodies import STALL_SECONDS, Bodies
+from stability_bounds.server.api.gate.quota import Quota
 from stability_bounds.server.api.gate.rules import Rule, Rules
-from stability_bounds.server.api.gate.shares import Places
+from stability_bounds.server.api.job_store import LONGEST_WAIT_SECONDS, AsyncJobStore
 from stability_bounds.server.api.json_shape import check_json_shape
-from stability_bounds.server.api.problems import response_for
+from stability_bounds.server.api.problems import logged_response_for, response_for
 from stability_bounds.server.api.quick import AttemptTimer, OftenQuickRoute
 from stability_bounds.server.api.runners.pool import Runners
 from stability_bounds.server.api.runners.runner import ADMITTED, Admitted, Reply, answer
+from stability_bounds.server.api.spool import IN_MEMORY_BYTES
 from stability_bounds.server.api.traffic import Traffic
+from stability_bounds.server.jobs.status import JobStatus
+from stability_bounds.server.jobs.store import JobStore
 from stability_bounds.server.settings import Settings
 
 _CALLERS_ID = re.compile(rb"[\w.:-]{1,64}")
@@ -32,8 +37,8 @@ _CALLER_LEFT = 499
 _ATTEMPTED_BYTES = 2**14
 _SENT_PIECE_BYTES = 2**18
 _JSON = (b"content-type", b"application/json")
-
-log = structlog.get_logger()
+_UNREAD_BYTES = 256 * MIB
+_DATASET_ID = re.compile(rb'"dataset"\s*:\s*"([0-9a-f]{32})"')
 
 
 class Gate:
@@ -49,6 +54,7 @@ class Gate:
         rules: Rules,
         access: Access,
         traffic: Traffic,
+        jobs: AsyncJobStore,
         runners: Runners | None,
     ) -> None:
         self._app = app
@@ -58,10 +64,11 @@ class Gate:
         self._runners = runners
         self._attempt = AttemptTimer().run if runners else lambda route, body: route.attempt(body)
         self._prefix = settings.root_path
-        self._folder = settings.data_dir
-        self._bodies = Bodies(settings.limits.body_bytes, settings.data_dir)
-        self._uploads = Bodies(settings.limits.upload_bytes, settings.data_dir)
-        self._places = Places(settings.limits.concurrent_requests)
+        self._jobs = jobs
+        self._bodies = Bodies(settings.limits.body_bytes)
+        self._uploads = Bodies(settings.limits.upload_bytes)
+        self._requests = Quota(settings.limits.concurrent_requests, "Too many requests are in progress.")
+        self._unread = Quota(_UNREAD_BYTES, "Too many large answers are waiting to be read.")
         self._id_format = token_hex(6).encode() + b"-%x"
         self._numbers = count()
 
@@ -91,11 +98,14 @@ class Gate:
             await self._answer(scope, headers, rule, caller, receive, send_with_id)
         except ClientDisconnect:
             pass
-        except Exception as error:
-            if not isinstance(error, ServiceError | HTTPException):
-                log.exception("request failed", request_id=scope["request_id"])
+        except asyncio.CancelledError:  # as the server does to what is left at the end of a shutdown
             if not status:
-                await response_for(error)(scope, receive, send_with_id)
+                stopped = Unavailable("The server is shutting down, so the request was stopped.")
+                await response_for(stopped)(scope, receive, send_with_id)
+        except Exception as error:
+            response = logged_response_for(error, scope)
+            if not status:
+                await response(scope, receive, send_with_id)
         finally:
             seconds = perf_counter() - started
             self._traffic.record(
@@ -109,8 +119,7 @@ class Gate:
             raise HTTPException(
                 405, f"This path takes {rule.allowed_methods}.", {"Allow": rule.allowed_methods}
             )
-        if scope["query_string"]:
-            rule.check_query(scope["query_string"])
+        query = rule.checked_query(scope["query_string"])
         if rule.is_quick and not rule.is_private:
             return await self._app(scope, receive, send)
         bodies = self._uploads if rule.takes_file else self._bodies
@@ -122,19 +131,50 @@ class Gate:
                 sent = [_JSON, (b"content-length", b"%d" % len(body))]
                 await send({"type": "http.response.start", "status": 200, "headers": sent})
                 return await send({"type": "http.response.body", "body": body})
-        # Uploads are counted apart, so that a caller's stalled ones leave its other requests alone.
-        with self._places.taken_by((caller, rule.takes_file)):
-            if rule.is_quick:
+        wait = _wait_seconds(query)
+        # What may last long is counted apart, so that a caller's uploads and waits leave its other requests alone.
+        with self._requests.held((caller, rule.takes_file, rule.is_stream or wait > 0)):
+            if rule.is_quick and not wait:
                 return await self._app(scope, receive, send)
-            async with bodies.received(caller, receive, first) as body_spool:
-                request = Admitted.of(scope, rule.takes_json, body_spool)
-                if self._runners:
-                    kind = "a bound" if rule.often_quick else f"{scope['method']} {rule.route}"
-                    reply = await self._runners.answer(request, caller, kind, rule.is_private, receive)
-                else:
-                    reply = await answer(self._app, request, scope)
-            with closing(reply.body):
+            async with bodies.received(caller, receive, first) as spool, _while_connected(receive):
+                reply = await self._reply(
+                    scope, Admitted.of(scope, rule.takes_json, spool), rule, caller, wait
+                )
+            # To refuse the answer to something that has been stored would invite a duplicate.
+            unread = reply.body.size if reply.body.file and reply.status == 200 else 0
+            with closing(reply.body), self._unread.held(caller, unread):
                 return await _relay(reply, send)
+
+    async def _reply(self, scope: Scope, request: Admitted, rule: Rule, caller: str, wait: float) -> Reply:
+        """Any `wait` for a job is spent here, where it holds no runner."""
+        if wait and scope["method"] != "POST":
+            job_id = scope["path"].rpartition("/v1/jobs/")[2].partition("/")[0]
+            await self._jobs.wait(
+                scope["owner"], await self._jobs.ask(JobStore.status, scope["owner"], job_id), wait
+            )
+        if rule.is_quick or not self._runners:
+            reply = await answer(self._app, request, scope)
+        else:
+            reply = await self._runners.answer(
+                request, caller, await self._kind(request, rule), rule.is_private
+            )
+        if wait and reply.status == 202:
+            status = await self._jobs.wait(
+                scope["owner"], JobStatus.model_validate_json(reply.body.data), wait
+            )
+            reply.body.data = status.model_dump_json().encode()
+            reply.headers = list((dict(reply.headers) | {b"content-length": b"%d" % reply.body.size}).items())
+        return reply
+
+    async def _kind(self, request: Admitted, rule: Rule) -> Hashable:
+        """Requests are of one kind if they share a route, and their data's sizes a power of four."""
+        size = request.body.size
+        if rule.is_private and (named := _DATASET_ID.findall(request.body.data)):
+            size += await to_thread.run_sync(
+                self._jobs.store.backend.datasets.bytes_of, request.scope["owner"], named[0].decode()
+            )
+        route = "a bound" if rule.often_quick else (request.scope["method"], rule.route)
+        return route, max(size, IN_MEMORY_BYTES // 2).bit_length() // 2
 
     def _at_once(self, route: OftenQuickRoute, message: Message) -> bytes | None:
         if message["type"] != "http.request" or message.get("more_body"):
@@ -143,7 +183,7 @@ class Gate:
         return self._attempt(route, message["body"])
 
     def _mount(self, scope: Scope) -> str:
-        """The path below the prefix, whether or not the proxy has taken the prefix off."""
+        """Gives the path below the prefix, whether or not the proxy has taken the prefix off."""
         path: str = scope["path"]
         if path.startswith(self._prefix + "/") or path == self._prefix:
             path = path.removeprefix(self._prefix)
@@ -157,6 +197,28 @@ class Gate:
         target = urlsplit(header[1])
         prefix = b"" if target.scheme else self._prefix.encode()  # the router's redirects have it already
         return b"location", prefix + target._replace(scheme=b"", netloc=b"").geturl()
+
+
+def _wait_seconds(query: dict[str, str]) -> float:
+    """Gives 0 for a `wait` that is not valid, which its route then refuses."""
+    with suppress(ValueError):
+        if 0 < (seconds := float(query.get("wait", 0))) <= LONGEST_WAIT_SECONDS:
+            return seconds
+    return 0
+
+
+@asynccontextmanager
+async def _while_connected(receive: Receive) -> AsyncIterator[None]:
+    """Cancels its block if the caller leaves. `receive` has given the whole body, so it returns only then."""
+    with CancelScope() as block:
+        left = asyncio.ensure_future(receive())
+        left.add_done_callback(lambda _: block.cancel())
+        try:
+            yield
+        finally:
+            left.cancel()
+    if block.cancelled_caught:
+        raise ClientDisconnect
 
 
 def _is_json(headers: dict[bytes, bytes]) -> bool:

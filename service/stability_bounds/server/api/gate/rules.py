@@ -12,8 +12,10 @@ from fastapi.dependencies.models import Dependant
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.params import Query
 from fastapi.routing import RouteContext, iter_route_contexts
+from fastapi.sse import EventSourceResponse
 
 from stability_bounds.core.errors import InputError
+from stability_bounds.core.wording import quoted
 from stability_bounds.server.api.access import current_owner
 from stability_bounds.server.api.quick import OftenQuickRoute
 
@@ -28,6 +30,7 @@ class Rule:
     often_quick: OftenQuickRoute | None = None
     is_private: bool = False
     """Whether it works on an owner's stored data."""
+    is_stream: bool = False
     takes_json: bool = False
     takes_file: bool = False
     """Whether it reads its body itself, and declares that in `openapi_extra`."""
@@ -36,22 +39,23 @@ class Rule:
     lists: frozenset[str] = frozenset()
     """Those of them that may be repeated."""
     allowed_methods: str | None = None
-    """Set when the path exists but not with this method."""
+    """The methods that the path has. It is set when the path exists but not with this method."""
 
-    def check_query(self, query: bytes) -> None:
-        if self.parameters is None:
-            return
-        seen = set()
-        for name, _ in parse_qsl(query.decode("latin-1"), keep_blank_values=True):
+    def checked_query(self, query: bytes) -> dict[str, str]:
+        if self.parameters is None or not query:
+            return {}
+        seen: dict[str, str] = {}
+        for name, value in parse_qsl(query.decode("latin-1"), keep_blank_values=True):
             if name not in self.parameters:
-                known = ", ".join(sorted(self.parameters)) or "none"
-                detail = f"The query parameter {name[:64]!r} is not known. This route takes: {known}."
+                known = ", ".join(f"`{one}`" for one in sorted(self.parameters)) or "none"
+                detail = f"The query parameter {quoted(name)} is not known. This route takes: {known}."
                 raise InputError(detail, "/" + name[:64].replace("~", "~0").replace("/", "~1"))
             if name in seen and name not in self.lists:
                 raise InputError(
-                    f"The query parameter {name!r} takes one value, and is repeated.", f"/{name}"
+                    f"The query parameter `{name}` takes one value, and is repeated.", f"/{name}"
                 )
-            seen.add(name)
+            seen[name] = value
+        return seen
 
 
 _UNMATCHED = Rule("unmatched", is_quick=True)
@@ -99,6 +103,7 @@ def _rule(route: RouteContext) -> Rule:
         is_quick=getattr(route.endpoint, "is_quick", False),
         often_quick=route.original_route if isinstance(route.original_route, OftenQuickRoute) else None,
         is_private=current_owner in calls,
+        is_stream=route.response_class is EventSourceResponse,
         takes_json=not takes_file and (route.body_field is not None or "GET" not in _methods(route)),
         takes_file=takes_file,
         parameters=frozenset(field.alias for field in query) if path.startswith("/v1/") else None,

@@ -14,7 +14,7 @@ router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
 
 async def _store(request: Request) -> DatasetStore:
-    store: DatasetStore = request.app.state.datasets
+    store: DatasetStore = request.app.state.jobs.store.backend.datasets
     return store
 
 
@@ -32,7 +32,8 @@ def upload_dataset(
     the multipart field `file`. The format is recognised from the content. The answer shows how the file was
     read, and the options override that.
     """
-    dataset = store.add(owner, received_file(request), options)
+    content, file_name = received_file(request)
+    dataset = store.add(owner, content, options, file_name)
     response.headers["Location"] = f"{router.prefix}/{dataset.id}"
     return dataset
 
@@ -45,13 +46,12 @@ def list_datasets(
     offset: Annotated[int, Query(ge=0, examples=[0])] = 0,
 ) -> DatasetList:
     """List your datasets."""
-    entries = store.entries(owner)
-    return DatasetList(datasets=entries[offset : offset + limit], total=len(entries))
+    return store.page(owner, limit, offset)
 
 
 @router.get("/{dataset_id}", response_model_exclude_none=True)
 def get_dataset(dataset_id: DatasetId, owner: Owner, store: Store) -> Dataset:
-    """Inspect a dataset: its columns, label counts, first rows, and notes on what was noticed."""
+    """Inspect a dataset: its columns, label counts, first rows, and notes on what was noticed. A damaged one gives 409."""
     return store.describe(owner, dataset_id)
 
 

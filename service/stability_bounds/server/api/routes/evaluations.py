@@ -1,5 +1,6 @@
 """Bounds on any model's metrics, their reports, and the rows that a test needs."""
 
+import hashlib
 from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response
@@ -13,10 +14,12 @@ from stability_bounds.evaluation.evaluate import evaluate
 from stability_bounds.evaluation.planner import EvaluationPlan, EvaluationPlanRequest, plan_evaluation
 from stability_bounds.evaluation.report.page import CONTENT_SECURITY_POLICY, html_report
 from stability_bounds.evaluation.request import EvaluationOptions
-from stability_bounds.evaluation.reuse import fingerprints
+from stability_bounds.evaluation.reuse import Try
 from stability_bounds.server.api.access import Owner
 from stability_bounds.server.api.routes.datasets import Store
-from stability_bounds.server.jobs.evaluations import EvaluationPage, EvaluationStore, StoredEvaluation
+from stability_bounds.server.api.routes.jobs import Cursor, IdempotencyKey, Limit
+from stability_bounds.server.jobs.evaluations import EvaluationPage, EvaluationStore, Retry, StoredEvaluation
+from stability_bounds.server.jobs.kinds import request_document
 from stability_bounds.tables.encoding.source import LabelValue
 from stability_bounds.tables.source import load_table
 
@@ -45,7 +48,7 @@ class EvaluationData(Model):
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if (self.dataset is None) == (self.columns is None):
-            raise ValueError("give exactly one of dataset and columns")
+            raise ValueError("give exactly one of `dataset` and `columns`")
         return self
 
 
@@ -55,32 +58,39 @@ class EvaluationRequest(EvaluationOptions):
     data: EvaluationData
 
 
-async def _evaluations(request: Request) -> EvaluationStore:
-    return EvaluationStore(request.app.state.jobs.store.backend, request.app.state.limits)
+async def _evaluations(request: Request, owner: Owner) -> EvaluationStore:
+    return EvaluationStore(request.app.state.jobs.store.backend, owner)
 
 
 Evaluations = Annotated[EvaluationStore, Depends(_evaluations)]
 EvaluationId = Annotated[str, Path(alias="id", examples=["8d1e4b7a90c2f35e6a17b4c0"])]
 
 
-@router.post("", status_code=201)
-def create_evaluation(
+@router.post("", status_code=201, response_model=StoredEvaluation)
+async def create_evaluation(  # which blocks only its runner, and so needs no thread
     body: Annotated[EvaluationRequest, Body(examples=[_EXAMPLE])],
     owner: Owner,
     datasets: Store,
     evaluations: Evaluations,
     request: Request,
-    response: Response,
-) -> StoredEvaluation:
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
     """Bounds a model's metrics, compares it with a baseline, judges any requirements, and stores the answer."""
-    if body.data.dataset is not None:
-        table = datasets.table(owner, body.data.dataset)
-    else:
-        with blaming("/data/columns"):
-            table = load_table(body.data.columns, limits=request.app.state.limits)
-    stored = evaluations.add(owner, evaluate(body, table), body.data.dataset, fingerprints(body, table))
-    response.headers["Location"] = f"{router.prefix}/{stored.id}"
-    return stored
+    retry = None
+    if idempotency_key:
+        retry = Retry(
+            idempotency_key, hashlib.sha256(request_document(body, exclude_defaults=True)).hexdigest()
+        )
+    if not retry or not (stored := evaluations.replay(retry)):
+        names = [body.name]
+        if body.data.dataset is not None:
+            table, upload = datasets.table(owner, body.data.dataset), datasets.entry(owner, body.data.dataset)
+            names.append(upload.name or upload.file_name)
+        else:
+            with blaming("/data/columns"):
+                table = load_table(body.data.columns, limits=request.app.state.limits)
+        stored = evaluations.add(evaluate(body, table), body.data.dataset, Try.of(body, table, names), retry)
+    return Response(stored[1], 201, {"Location": f"{router.prefix}/{stored[0]}"}, "application/json")
 
 
 @router.post("/plan", name="plan_evaluation", response_model_exclude_none=True)
@@ -91,35 +101,30 @@ def plan(body: EvaluationPlanRequest) -> EvaluationPlan:
 
 @router.get("")
 def list_evaluations(
-    owner: Owner,
     evaluations: Evaluations,
-    limit: Annotated[int, Query(ge=1, le=1000, examples=[20])] = 50,
-    cursor: Annotated[
-        str | None, Query(pattern="^[0-9]{1,18}$", description="The `next_cursor` of the page before.")
-    ] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
     name: Annotated[Name | None, Query(description="Only the evaluations with this name.")] = None,
 ) -> EvaluationPage:
     """Lists your evaluations, newest first."""
-    return evaluations.page(owner, limit, cursor, name)
+    return evaluations.page(limit, cursor, name)
 
 
 @router.get("/{id}", response_model=StoredEvaluation)
-def get_evaluation(evaluation_id: EvaluationId, owner: Owner, evaluations: Evaluations) -> Response:
+def get_evaluation(evaluation_id: EvaluationId, evaluations: Evaluations) -> Response:
     """Gives an evaluation's answer again, even if its dataset has been deleted."""
-    return Response(evaluations.document(owner, evaluation_id), media_type="application/json")
+    return Response(evaluations.document(evaluation_id), media_type="application/json")
 
 
 @router.get("/{id}/report", response_class=HTMLResponse)
-def get_evaluation_report(
-    evaluation_id: EvaluationId, owner: Owner, evaluations: Evaluations
-) -> HTMLResponse:
+def get_evaluation_report(evaluation_id: EvaluationId, evaluations: Evaluations) -> HTMLResponse:
     """Gives one self-contained, printable page for someone who was not there."""
-    stored = StoredEvaluation.model_validate_json(evaluations.document(owner, evaluation_id))
+    stored = StoredEvaluation.model_validate_json(evaluations.document(evaluation_id))
     page = html_report(stored, stored.created_at, stored.id, stored.earlier_evaluations)
     return HTMLResponse(page, headers={"Content-Security-Policy": CONTENT_SECURITY_POLICY})
 
 
 @router.delete("/{id}", status_code=204)
-def delete_evaluation(evaluation_id: EvaluationId, owner: Owner, evaluations: Evaluations) -> None:
+def delete_evaluation(evaluation_id: EvaluationId, evaluations: Evaluations) -> None:
     """Deletes an evaluation. Later ones on the same rows still count it."""
-    evaluations.delete(owner, evaluation_id)
+    evaluations.delete(evaluation_id)

@@ -5,9 +5,9 @@ from typing import Literal
 from fastapi import APIRouter
 
 from stability_bounds.core.model import Model
-from stability_bounds.server.api.job_store import PROBE_SECONDS, Jobs
+from stability_bounds.server.api.job_store import Jobs
 from stability_bounds.server.api.quick import quick
-from stability_bounds.server.jobs.counts import count_jobs
+from stability_bounds.server.jobs.counts import check_writable, count_jobs
 
 router = APIRouter(tags=["operations"])
 
@@ -31,6 +31,7 @@ async def check_health() -> Health:
 @router.get("/readyz")
 @quick
 async def check_readiness(jobs: Jobs) -> Readiness:
-    """Answers when jobs can be accepted, and is 503 while the database cannot be reached."""
-    counts = await jobs.ask(count_jobs, seconds=PROBE_SECONDS)
+    """Answers when jobs can be accepted, and is 503 while the database cannot be reached or is locked."""
+    await jobs.ask(check_writable, writes=True)
+    counts = await jobs.ask(count_jobs)
     return Readiness(workers=counts.workers)

@@ -1,17 +1,16 @@
 """Submitting jobs, following them, and fetching their results."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Header, Path, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, Header, Path, Query, Response
 from fastapi.sse import EventSourceResponse
 
-from stability_bounds.core.errors import NotFound, Unavailable
+from stability_bounds.core.model import Name
 from stability_bounds.library.kinds import KINDS
 from stability_bounds.server.api.access import Owner
 from stability_bounds.server.api.formats import ALSO_CSV, ChosenFormat
-from stability_bounds.server.api.job_store import Jobs
+from stability_bounds.server.api.job_store import LONGEST_WAIT_SECONDS, Jobs
 from stability_bounds.server.api.quick import quick
 from stability_bounds.server.jobs.kinds import JobKind, JobRequest, JobResult
 from stability_bounds.server.jobs.status import JobPage, JobState, JobStatus
@@ -20,18 +19,37 @@ from stability_bounds.work.job import Outcome
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.005, 0.25
-_PAUSE_GROWTH = 1.04  # so an end is seen at most a twenty-fifth of the wait late, plus the first pause
-
 JobId = Annotated[str, Path(alias="id", examples=["3f9c2a7be1d04856a0c47d12"])]
+Limit = Annotated[int, Query(ge=1, le=1000, examples=[20])]
+Cursor = Annotated[
+    str | None, Query(pattern="^[0-9]{1,18}$", description="The `next_cursor` of the page before.")
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        pattern="^[ -~]{1,255}$",
+        description="The same key with the same request gives what it first made, until that is deleted.",
+        examples=["figure-1-first-try"],
+    ),
+]
+# The gate does the waiting, so a route only declares it.
+Wait = Annotated[
+    float,
+    Query(
+        ge=0,
+        le=LONGEST_WAIT_SECONDS,
+        description="Holds the answer until the job ends, for at most this many seconds.",
+    ),
+]
 
 
 async def _status(job_id: JobId, owner: Owner, jobs: Jobs) -> JobStatus:
     return await jobs.ask(JobStore.status, owner, job_id)
 
 
-async def _finished_outcome(job_id: JobId, owner: Owner, jobs: Jobs) -> Outcome:
-    return await jobs.work(JobStore.outcome, owner, job_id)
+def _finished_outcome(job_id: JobId, owner: Owner, jobs: Jobs) -> Outcome:
+    return jobs.store.outcome(owner, job_id)
 
 
 CurrentStatus = Annotated[JobStatus, Depends(_status)]
@@ -40,99 +58,68 @@ FinishedOutcome = Annotated[Outcome, Depends(_finished_outcome)]
 
 
 @router.post("", status_code=202)
-async def submit_job(
+def submit_job(
     job: Annotated[
         JobRequest, Body(openapi_examples={kind: {"value": KINDS[kind].example} for kind in KINDS})
     ],
     owner: Owner,
     jobs: Jobs,
     response: Response,
-    idempotency_key: Annotated[
-        str | None,
-        Header(
-            alias="Idempotency-Key",
-            pattern="^[ -~]{1,255}$",
-            description="The same key with the same request gives the same job, until that job is deleted.",
-            examples=["figure-1-first-try"],
-        ),
-    ] = None,
+    idempotency_key: IdempotencyKey = None,
+    wait: Wait = 0,
 ) -> JobStatus:
     """Checks a job and queues it. Once accepted, it survives any restart."""
-    status = await jobs.work(JobStore.submit, owner, job, idempotency_key)
+    status = jobs.store.submit(owner, job, idempotency_key)
     response.headers["Location"] = f"{router.prefix}/{status.id}"
     return status
 
 
 @router.get("")
-async def list_jobs(
+def list_jobs(
     owner: Owner,
     jobs: Jobs,
-    limit: Annotated[int, Query(ge=1, le=1000, examples=[20])] = 50,
-    cursor: Annotated[
-        str | None, Query(pattern="^[0-9]{1,18}$", description="The `next_cursor` of the page before.")
-    ] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
     state: Annotated[JobState | None, Query(examples=["running"])] = None,
     kind: Annotated[
         list[JobKind] | None, Query(description="Repeat it for any of several.", examples=[["certify"]])
     ] = None,
     dataset: Annotated[str | None, Query(description="Only jobs that read the file of this upload.")] = None,
-    name: Annotated[
-        str | None,
-        Query(
-            min_length=1,
-            max_length=200,
-            pattern=r"^[^\x00-\x1f]*$",
-            description="The whole name, as submitted.",
-        ),
-    ] = None,
+    name: Annotated[Name | None, Query(description="The whole name, as submitted.")] = None,
 ) -> JobPage:
     """Lists your jobs, newest first."""
-    return await jobs.ask(JobStore.page, owner, limit, cursor, JobFilter(state, kind, name, dataset))
+    return jobs.store.page(owner, limit, cursor, JobFilter(state, kind, name, dataset))
 
 
 @router.get("/{id}")
 @quick
-async def get_job(status: CurrentStatus) -> JobStatus:
+async def get_job(status: CurrentStatus, wait: Wait = 0) -> JobStatus:
     """Gives a job's state, its progress and the time left."""
     return status
 
 
 @router.get("/{id}/events", response_class=EventSourceResponse)
 @quick
-async def follow_job(
-    status: CurrentStatus, owner: Owner, jobs: Jobs, request: Request
-) -> AsyncIterator[JobStatus]:
-    """Streams the job's status as server-sent events: now, at each change, and last when it ends."""
+async def follow_job(status: CurrentStatus, owner: Owner, jobs: Jobs) -> AsyncIterator[JobStatus]:
+    """Streams the job's status as server-sent events: now, at each change, and last when it ends.
+
+    A generated client cannot read a stream, so have it ask for the status or the result with `wait`.
+    """
     yield status
-    pause = _FIRST_PAUSE_SECONDS
-    while not status.is_finished and not request.app.state.stopping.is_set():
-        await asyncio.sleep(pause)
-        pause = min(_PAUSE_GROWTH * pause, _LONGEST_PAUSE_SECONDS)
-        try:
-            latest = await jobs.ask(JobStore.status, owner, status.id)
-        except Unavailable:
-            continue
-        except NotFound:
-            return
-        if (latest.state, latest.progress) != (status.state, status.progress):
-            yield (status := latest)
+    async for later in jobs.changes(owner, status):
+        yield later
 
 
 @router.get("/{id}/request", response_model=JobRequest)
-async def get_job_request(job_id: JobId, owner: Owner, jobs: Jobs) -> Response:
+def get_job_request(job_id: JobId, owner: Owner, jobs: Jobs) -> Response:
     """Gives the request as it was accepted, with its defaults filled in, whatever the job's state."""
-    return Response(await jobs.ask(JobStore.request, owner, job_id), media_type="application/json")
+    return Response(jobs.store.request(owner, job_id), media_type="application/json")
 
 
 @router.get("/{id}/result", response_model=JobResult, responses=ALSO_CSV)
-async def get_job_result(
-    job_id: JobId,
-    owner: Owner,
-    jobs: Jobs,
-    form: ChosenFormat,
-) -> Response:
+def get_job_result(job_id: JobId, owner: Owner, jobs: Jobs, form: ChosenFormat, wait: Wait = 0) -> Response:
     """Gives what the job found, or its main table as CSV. It is 409 until the job has succeeded."""
-    body = await jobs.ask(JobStore.result, owner, job_id, form)
+    body = jobs.store.result(owner, job_id, form)
     if form == "json":
         return Response(body, headers={"Vary": "Accept"}, media_type="application/json")
     headers = {"Vary": "Accept", "Content-Disposition": f'attachment; filename="{job_id}.csv"'}
@@ -143,10 +130,10 @@ async def get_job_result(
 @quick
 async def cancel_job(job_id: JobId, owner: Owner, jobs: Jobs) -> JobStatus:
     """Stops a job. It is 409 if the job has already succeeded or failed."""
-    return await jobs.ask(JobStore.cancel, owner, job_id)
+    return await jobs.ask(JobStore.cancel, owner, job_id, writes=True)
 
 
 @router.delete("/{id}", status_code=204)
-async def delete_job(job_id: JobId, owner: Owner, jobs: Jobs) -> None:
+def delete_job(job_id: JobId, owner: Owner, jobs: Jobs) -> None:
     """Deletes a job and its result, and stops it first if need be."""
-    await jobs.ask(JobStore.delete, owner, job_id)
+    jobs.store.delete(owner, job_id)

@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric, SummaryMetricFamily
 
 from stability_bounds.core.errors import ServiceError
-from stability_bounds.server.api.job_store import PROBE_SECONDS, Jobs
+from stability_bounds.server.api.job_store import Jobs
 from stability_bounds.server.api.quick import quick
 from stability_bounds.server.jobs.counts import JobCounts, count_jobs
 
@@ -23,7 +23,7 @@ _PREFIX = "stability_bounds_"
 async def get_metrics(request: Request, jobs: Jobs) -> PlainTextResponse:
     """Gives Prometheus metrics: this server's requests, and the jobs and workers of the whole service."""
     try:
-        counts = await jobs.ask(count_jobs, seconds=PROBE_SECONDS)
+        counts = await jobs.ask(count_jobs)
     except ServiceError:
         counts = None
     text = generate_latest(request.app.state.traffic.registry) + generate_latest(_Collector(counts))

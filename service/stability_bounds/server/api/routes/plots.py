@@ -57,7 +57,9 @@ class Picture:
 
     def of(self, charts: Sequence[Chart]) -> Response:
         if (self.width is None) != (self.height is None):
-            raise InputError("give both width and height, or neither", "/height" if self.width else "/width")
+            raise InputError(
+                "give both `width` and `height`, or neither", "/height" if self.width else "/width"
+            )
         if self.form == "json":
             return Response(Plot(charts=list(charts)).model_dump_json(), media_type="application/json")
         size = (self.width, self.height) if self.width and self.height else None

@@ -19,7 +19,7 @@ def open_channel() -> tuple[socket.socket, socket.socket]:
 
 
 def send_message(channel: socket.socket, head: Any, body: Spool) -> None:
-    content = pickle.dumps((head, body.folder, body.data))
+    content = pickle.dumps((head, body.data))
     message = len(content).to_bytes(_LENGTH_BYTES) + content
     sent = socket.send_fds(channel, [message], [body.file.fileno()]) if body.file else 0
     if sent < len(message):
@@ -27,11 +27,11 @@ def send_message(channel: socket.socket, head: Any, body: Spool) -> None:
 
 
 def receive_message(channel: socket.socket) -> tuple[Any, Spool]:
-    """Raises EOFError if the other end has gone."""
+    """Gives the next message, or raises EOFError if the other end has gone."""
     length, descriptors, _, _ = socket.recv_fds(channel, _LENGTH_BYTES, 1)
     file = os.fdopen(descriptors[0], "rb", buffering=0) if descriptors else None
     size = int.from_bytes(length)
     if not size or len(content := channel.recv(size, socket.MSG_WAITALL)) < size:
         raise EOFError
-    head, folder, data = pickle.loads(content)
-    return head, Spool(folder, data, file)
+    head, data = pickle.loads(content)
+    return head, Spool(data, file)

@@ -4,29 +4,24 @@ import asyncio
 import os
 import signal
 import socket
-import threading
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from collections.abc import Callable, Hashable
+from contextlib import closing, suppress
 from typing import Self
 
 import anyio
 import psutil
 import structlog
-from joblib import cpu_count
-from starlette.requests import ClientDisconnect
-from starlette.types import Receive
 
-from stability_bounds.core.errors import LimitExceeded, Unavailable
+from stability_bounds.core.errors import LimitExceeded, ServiceError, TooLarge, Unavailable
 from stability_bounds.core.limits import MIB
 from stability_bounds.server.api.runners.channel import open_channel, receive_message, send_message
+from stability_bounds.server.api.runners.queue import FairQueue
 from stability_bounds.server.api.runners.runner import Admitted, Reply
-from stability_bounds.server.api.runners.turns import Turns
 from stability_bounds.server.settings import Settings
 
 _WATCH_SECONDS = 0.025
 _START_SECONDS = 10
-_SHORT_SECONDS = 0.25
 _IDLE_SECONDS = 1
 _KEPT_BYTES = 32 * MIB  # a runner that has grown by more is not used again, which gives the memory back
 
@@ -37,6 +32,7 @@ class _Runner:
     def __init__(self, channel: socket.socket, pid: int) -> None:
         self.channel = channel
         self.idle_since = 0.0
+        self.refusal: ServiceError | None = None  # what its death would mean, while it reads a doubtful file
         self._process = psutil.Process(pid)
         self._first_bytes = self._bytes()
 
@@ -83,78 +79,59 @@ class Runners:
     """Runners start when they are needed. `fork` has one started on the given end of a channel."""
 
     def __init__(self, settings: Settings, fork: Callable[[socket.socket], None]) -> None:
-        self.stopping = threading.Event()
-        self._settings = settings
+        self._limits = settings.limits
+        self._total_bytes = settings.runner_memory_bytes // settings.api_processes
         self._fork = fork
-        self._turns = Turns(settings.limits.runners)
-        self._cores = asyncio.Semaphore(max(cpu_count(), 2))
+        self._queue = FairQueue(settings.limits.runners)
         self._idle: list[_Runner] = []
-        self._shutdown_at: float | None = None
+        self._growth: dict[_Runner | None, int] = {}  # of those at work
         self._retiring: asyncio.TimerHandle | None = None
 
-    async def answer(
-        self, request: Admitted, caller: str, kind: str, is_private: bool, receive: Receive
-    ) -> Reply:
-        """`receive` has given the whole body, so it returns only if the caller leaves."""
-        left = asyncio.ensure_future(receive())
-        work = asyncio.ensure_future(self._in_turn(request, caller, kind, is_private))
-        try:
-            while True:
-                await asyncio.wait((left, work), timeout=0.1, return_when=asyncio.FIRST_COMPLETED)
-                if work.done():
-                    return work.result()
-                if left.done():
-                    raise ClientDisconnect
-                if self._is_past_shutdown():
-                    raise Unavailable("The server is shutting down, so the request was stopped.")
-        finally:
-            left.cancel()
-            work.cancel()
-
-    def _is_past_shutdown(self) -> bool:
-        if not self.stopping.is_set():
-            return False
-        self._shutdown_at = self._shutdown_at or time.monotonic() + self._settings.shutdown_seconds
-        return time.monotonic() >= self._shutdown_at
-
-    async def _in_turn(self, request: Admitted, caller: str, kind: str, is_private: bool) -> Reply:
-        limits = self._settings.limits
+    async def answer(self, request: Admitted, caller: str, kind: Hashable, is_private: bool) -> Reply:
+        """Gives a runner's reply. Canceling this kills the runner."""
+        limits, runner = self._limits, None
         seconds = limits.data_request_seconds if is_private else limits.request_seconds
         most_bytes = limits.data_request_memory_bytes if is_private else limits.request_memory_bytes
-        async with self._turns.turn(caller, kind, seconds), self._core():
-            runner = None
+        most_bytes = min(most_bytes, self._total_bytes)
+        async with self._queue.admitted(caller, kind, seconds):
             try:
                 runner = self._idle_runner() or await _Runner.start(self._fork)
-                send_message(runner.channel, (request.scope, request.takes_json, seconds), request.body)
-                await _watch(runner, seconds, most_bytes)
-                (status, headers), body = receive_message(runner.channel)
+                send_message(
+                    runner.channel, (request.scope, request.takes_json, seconds, most_bytes), request.body
+                )
+                reply = await self._watch(runner, seconds, most_bytes)
             except BaseException as error:
                 if runner:
                     runner.kill()
                 if isinstance(error, EOFError | OSError | psutil.Error):
                     log.warning("a runner was lost", request_id=request.scope["request_id"])
-                    raise Unavailable(
-                        "The process for this request stopped. It may need more memory."
-                    ) from None
+                    lost = Unavailable("The process for this request stopped. It may need more memory.")
+                    raise (runner and runner.refusal) or lost from None
                 raise
+            finally:
+                self._growth.pop(runner, None)
             self._keep(runner)
-            return Reply(status, headers, body)
+            return reply
 
-    @asynccontextmanager
-    async def _core(self) -> AsyncIterator[None]:
-        """More runners than cores add memory and no speed, so short requests queue, for a short time."""
-        with ExitStack() as held:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_SHORT_SECONDS):
-                    await self._cores.acquire()
-                    held.callback(self._cores.release)
-            asyncio.get_running_loop().call_later(
-                _SHORT_SECONDS, held.close
-            )  # nobody queues behind a long one
-            yield
+    async def _watch(self, runner: _Runner, seconds: float, most_bytes: int) -> Reply:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            with anyio.move_on_after(_WATCH_SECONDS):
+                await anyio.wait_readable(runner.channel)
+                head, body = receive_message(runner.channel)
+                if isinstance(head, tuple):
+                    return Reply(head[0], head[1], body)
+                runner.refusal = head
+            self._growth[runner] = growth = runner.growth_bytes()
+            if growth > most_bytes:
+                past = _stopped_at(f"{most_bytes / MIB:,.0f} MiB of memory")
+                raise runner.refusal if isinstance(runner.refusal, TooLarge) else past
+            if sum(self._growth.values()) > self._total_bytes and growth == max(self._growth.values()):
+                raise Unavailable("The server ran short of memory, so its largest request was stopped.")
+        raise _stopped_at(f"{seconds:g} seconds")
 
     def _idle_runner(self) -> _Runner | None:
-        """The one used last, so that spare ones retire."""
+        """Gives the one used last, so that spare ones retire."""
         while self._idle:
             if (runner := self._idle.pop()).is_alive:
                 return runner
@@ -171,27 +148,15 @@ class Runners:
         return None
 
     def _retire_idle(self) -> None:
-        """One stays, so that an occasional request need not wait for a start."""
+        """One runner stays, so that an occasional request need not wait for a start."""
         while len(self._idle) > 1 and self._idle[0].idle_since < time.monotonic() - _IDLE_SECONDS:
             self._idle.pop(0).kill()
         again = len(self._idle) > 1
         self._retiring = asyncio.get_running_loop().call_later(1, self._retire_idle) if again else None
 
 
-async def _watch(runner: _Runner, seconds: float, most_bytes: int) -> None:
-    """Returns when the runner has answered or died."""
-    deadline = time.monotonic() + seconds
-    while True:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_WATCH_SECONDS):
-                return await anyio.wait_readable(runner.channel)
-        if runner.growth_bytes() > most_bytes:
-            past = f"{most_bytes / MIB:,.0f} MiB of memory"
-        elif time.monotonic() > deadline:
-            past = f"{seconds:g} seconds"
-        else:
-            continue
-        raise LimitExceeded(
-            f"The request was stopped at the limit of {past}. "
-            "Ask for less at once, or use the Python library, which has no such limit."
-        )
+def _stopped_at(limit: str) -> LimitExceeded:
+    return LimitExceeded(
+        f"The request was stopped at the limit of {limit}. "
+        "Ask for less at once, or use the Python library, which has no such limit."
+    )

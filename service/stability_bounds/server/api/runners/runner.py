@@ -10,26 +10,24 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-import structlog
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Scope
 
-from stability_bounds.core.errors import ServiceError
+from stability_bounds.core.limits import MIB
 from stability_bounds.server.api.json_shape import check_json_shape
-from stability_bounds.server.api.problems import response_for
+from stability_bounds.server.api.problems import logged_response_for
 from stability_bounds.server.api.runners.channel import receive_message, send_message
 from stability_bounds.server.api.spool import BODY, Spool
+from stability_bounds.tables.reading.confined import launch, memory_capped, set_cap
 
 ADMITTED = "stability_bounds.admitted"
 
 _PASSED_ON = (
     *("type", "asgi", "http_version", "method", "scheme", "server", "client"),
-    *("path", "raw_path", "root_path", "query_string", "headers", "request_id"),
+    *("path", "raw_path", "root_path", "query_string", "headers", "request_id", "owner"),
 )
 _PIECE_BYTES = 2**21
 _ALARM_MARGIN_SECONDS = 5
-
-log = structlog.get_logger()
+_UNTOUCHED_BYTES = 512 * MIB  # the system also counts memory that is only reserved, such as threads' stacks
 
 
 @dataclass(frozen=True)
@@ -51,16 +49,18 @@ class Reply:
 
 
 def run_requests(app: ASGIApp, channel: socket.socket) -> None:
-    """Returns when the API process closes the channel."""
+    """Answers requests until the API process closes the channel."""
     os.setpgid(0, 0)  # so that one signal also ends any process that a route starts
     threading.Thread(target=_end_with, args=(channel,), daemon=True).start()
     channel.sendall(os.getpid().to_bytes(8))
+    set_cap("RLIMIT_CORE", 0)
+    launch.read_in_this_process(lambda refusal: send_message(channel, refusal, Spool()))
     with asyncio.Runner() as loop, suppress(EOFError, ConnectionError):
         while True:
-            (scope, takes_json, seconds), body = receive_message(channel)
+            (scope, takes_json, seconds, most_bytes), body = receive_message(channel)
             # The system ends this process even if the API has died and compiled code never returns.
             signal.setitimer(signal.ITIMER_REAL, seconds + _ALARM_MARGIN_SECONDS)
-            with closing(body):
+            with closing(body), memory_capped(most_bytes + _UNTOUCHED_BYTES):
                 reply = loop.run(answer(app, Admitted(scope, takes_json, body), {ADMITTED: True}))
             signal.setitimer(signal.ITIMER_REAL, 0)
             with closing(reply.body):
@@ -75,8 +75,8 @@ def _end_with(channel: socket.socket) -> None:
 
 
 async def answer(app: ASGIApp, request: Admitted, context: Scope) -> Reply:
-    """The application's whole answer. `context` is added to the request's scope."""
-    reply = Reply(0, [], Spool(request.body.folder))
+    """Gives the application's whole answer. `context` is added to the request's scope."""
+    reply = Reply(0, [], Spool())
     size, received = request.body.size, 0
     pieces = request.body.pieces(size if request.takes_json else _PIECE_BYTES)
     sends_json = b"json" in dict(request.scope["headers"]).get(b"content-type", b"json").lower()
@@ -93,7 +93,7 @@ async def answer(app: ASGIApp, request: Admitted, context: Scope) -> Reply:
     async def send(message: Message) -> None:
         if message["type"] == "http.response.start":
             reply.body.close()
-            reply.status, reply.body = message["status"], Spool(request.body.folder)
+            reply.status, reply.body = message["status"], Spool()
             reply.headers = list(message.get("headers", ()))
         else:
             reply.body.write(message.get("body", b""))
@@ -104,7 +104,5 @@ async def answer(app: ASGIApp, request: Admitted, context: Scope) -> Reply:
             check_json_shape(whole := b"".join(pieces))
         await app(scope, receive, send)
     except Exception as error:
-        if not isinstance(error, ServiceError | HTTPException | MemoryError):
-            log.exception("request failed", request_id=scope["request_id"])
-        await response_for(error)(scope, receive, send)
+        await logged_response_for(error, scope)(scope, receive, send)
     return reply

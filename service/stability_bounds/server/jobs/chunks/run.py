@@ -28,7 +28,7 @@ T = TypeVar("T")
 log = structlog.get_logger()
 
 
-def patiently(action: Callable[[], T]) -> T:
+def retrying(action: Callable[[], T]) -> T:
     """Waits out a database outage or a full disk, so that finished work is not thrown away."""
     while True:
         try:
@@ -53,8 +53,8 @@ class ChunkRun:
         """Never raises: a failure ends the job, with its reason."""
         with suppress(Stopped):
             if error := self._failure():
-                patiently(self._checkpoints.job)  # another version may have taken it over
-                patiently(lambda: self._backend.end(self._job_id, "failed", error=error))
+                retrying(self._checkpoints.job)  # another version may have taken it over
+                retrying(lambda: self._backend.end(self._job_id, "failed", error=error))
 
     def watch(self) -> None:
         """From another thread: records the progress, and tells the chunk if its job has ended."""
@@ -90,8 +90,8 @@ class ChunkRun:
         return parse_request(document), row.chunks, JobWorkspace(self._backend, row.owner, row.number)
 
     def _work(self) -> JobError | None:
-        job, chunks, workspace = patiently(self._load)
-        start = patiently(lambda: self._checkpoints.begin(self._index, self._worker))
+        job, chunks, workspace = retrying(self._load)
+        start = retrying(lambda: self._checkpoints.begin(self._index, self._worker))
         self._workspace = workspace
         if start.crashes >= MOST_CRASHES or start.starts > MOST_STARTS:
             detail = (
@@ -99,12 +99,12 @@ class ChunkRun:
             )
             return JobError(reason="worker-died", detail=detail)
         if not start.is_stored:
-            output = encode_chunk(patiently(lambda: job.run_chunk(self._index, workspace)))
-            patiently(lambda: self._checkpoints.store(self._index, output))
-        if patiently(lambda: self._checkpoints.merges(self._index)):
-            outcome = patiently(lambda: self._merge(job, chunks, workspace))
+            output = encode_chunk(retrying(lambda: job.run_chunk(self._index, workspace)))
+            retrying(lambda: self._checkpoints.store(self._index, output))
+        if retrying(lambda: self._checkpoints.merges(self._index)):
+            outcome = retrying(lambda: self._merge(job, chunks, workspace))
             result = result_document(job, outcome)
-            patiently(lambda: self._backend.end(self._job_id, "succeeded", result=result))
+            retrying(lambda: self._backend.end(self._job_id, "succeeded", result=result))
             self._workspace = None  # or `watch` would take the end for a cancellation
             with suppress(*OUTAGES):  # the table is slow to write out, so the result does not wait for it
                 self._backend.add_table(self._job_id, result_table(outcome))

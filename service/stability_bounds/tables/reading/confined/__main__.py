@@ -3,12 +3,11 @@
 import importlib
 import json
 import sys
-from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 
-from stability_bounds.tables.reading.confined import OUT_OF_MEMORY, UNREADABLE
+from stability_bounds.tables.reading.confined import OUT_OF_MEMORY, UNREADABLE, set_cap
 
 
 class _WithoutPandas:
@@ -20,9 +19,9 @@ class _WithoutPandas:
 
 
 def main(reader: str, request: dict[str, Any]) -> None:
-    _cap("RLIMIT_DATA", request["memory"])
-    _cap("RLIMIT_CPU", request["seconds"])
-    _cap("RLIMIT_CORE", 0)
+    set_cap("RLIMIT_DATA", request["memory"])
+    set_cap("RLIMIT_CPU", request["seconds"])
+    set_cap("RLIMIT_CORE", 0)
     sys.meta_path.insert(0, _WithoutPandas())
     read = importlib.import_module(f"{__package__}.{reader}").read
     try:
@@ -36,16 +35,6 @@ def main(reader: str, request: dict[str, Any]) -> None:
         sys.stdout.buffer, table.schema.with_metadata({"found": json.dumps(found)})
     ) as out:
         out.write_table(table)
-
-
-def _cap(name: str, cap: int) -> None:
-    """Windows has no such limits, and macOS refuses some. The parent process watches in any case."""
-    with suppress(ImportError, AttributeError, ValueError, OSError):
-        import resource
-
-        kind = getattr(resource, name)
-        hard = resource.getrlimit(kind)[1]
-        resource.setrlimit(kind, (cap if hard == resource.RLIM_INFINITY else min(cap, hard), hard))
 
 
 if __name__ == "__main__":
