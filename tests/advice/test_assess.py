@@ -6,7 +6,6 @@ import pytest
 from pytest import approx
 from sklearn import linear_model, svm
 
-from stability_bounds.advice.scikit_learn.penalties import ridge_weight
 from stability_bounds.advice.setup import EXAMPLE
 from stability_bounds.catalogue.entries import BOUNDS
 from stability_bounds.core.losses import Loss
@@ -67,7 +66,7 @@ def test_a_stability_that_may_fail_takes_half_of_delta(client):
 
     random, certain = theorem_2("with_replacement"), theorem_2("reshuffled")
     assert (random["inputs"]["delta"], certain["inputs"]["delta"]) == (0.025, 0.05)
-    assert "1 - 0.05 over the sample and the indices" in random["statement"]
+    assert "95% over the sample and the indices" in random["statement"]
     assert random["inputs"]["beta_rms"] > 0.02 * math.sqrt(2)
 
 
@@ -201,9 +200,10 @@ def test_the_converted_ridge_weight_is_the_one_that_scikit_learn_fits(model, los
     rows = rng.normal(size=(40, 3)) / 2
     labels = np.sign(rows[:, 0] + rng.normal(size=40) / 2)
     weights = model.set_params(fit_intercept=False).fit(rows, labels).coef_.ravel()
-    ridge = ridge_weight(
-        type(model).__name__, loss, 40, C=getattr(model, "C", None), alpha=getattr(model, "alpha", None)
-    )
+    params = {name: value for name, value in model.get_params().items() if value != "deprecated"}
+    penalty = {"C": params["C"]} if "C" in params else {"alpha": params["alpha"]}
+    named = {"name": loss, "estimator": type(model).__name__, "feature_norm": 1, **penalty}
+    ridge = sb.assess(n=40, loss=named, algorithm={"name": "erm"}).constants["ridge"]
     assert Loss(name=loss).slope(rows @ weights, labels) @ rows / 40 == approx(
         -ridge * weights, rel=0.01, abs=1e-4
     )
@@ -265,7 +265,7 @@ def test_curves_keep_the_given_c_fixed_as_n_varies(client):
     [
         ({"loss": LOGISTIC | {"C": 1}}, "/loss"),
         ({"loss": LOGISTIC | {"estimator": "Ridge", "alpha": 1}}, "/loss/estimator"),
-        ({"loss": LOGISTIC | {"estimator": "LogisticRegression", "alpha": 1}}, "/loss/C"),
+        ({"loss": LOGISTIC | {"estimator": "LogisticRegression", "alpha": 1, "C": 1}}, "/loss/C"),
         ({"loss": {"name": "logistic"}}, "/loss/feature_norm"),
         ({"algorithm": SGD | {"name": "newton"}}, "/algorithm/name"),
         ({"algorithm": SGD | {"step_size": [1, 1]}}, "/algorithm/step_size"),
@@ -309,7 +309,7 @@ def test_bounded_weights_scale_the_minimisers_stability(client):
 def test_softmax_takes_its_classes_from_the_set_up(client):
     found = assess(client, loss={"name": "softmax", "feature_norm": 1}, classes=10, features=5)
     assert found["best"]["expected_gap"]["value"] == approx(2 * 2 * 0.01)
-    assert found["best"]["gap"]["trivial"] == approx(math.log(10))
+    assert found["best"]["gap"]["untrained"] == approx(math.log(10))
     assert found["best"]["error_gap"]["inputs"]["classes"] == 10
     assert (
         next(bound for bound in found["bounds"] if bound["id"] == "rademacher-gap")["inputs"]["scores"] == 10

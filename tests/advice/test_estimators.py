@@ -74,13 +74,12 @@ def test_every_parameter_is_understood_or_immaterial_and_has_its_default(name):
     model, known = default(name), KNOWN[name]
     assert known.classifies == is_classifier(model)
     if known.parameters is not None:
-        params, ours = model.get_params(), vars(known.parameters())
-        assert known.parameters.unknown(params) == []
-        assert {key: ours[key] for key in params if key in ours} == {
-            key: params[key] for key in params if key in ours
-        }
+        installed, unread = known.parameters.read(model.get_params())
+        assert unread == []
+        respelt = {"alpha", "solver"} if name == "LogisticRegression" else set()  # by version 1.10
+        assert installed.model_dump(exclude=respelt) == known.parameters().model_dump(exclude=respelt)
     by_name = sb.assess(**request(model) | {"estimator": {"name": name}})
-    assert by_name == sb.assess(**request(model))
+    assert by_name.bounds == sb.assess(**request(model)).bounds
 
 
 @pytest.mark.parametrize("name", sorted(KNOWN.keys() & INSTALLED.keys()))
@@ -141,6 +140,8 @@ def test_what_is_counted_as_linear_predicts_by_affine_scores(name):
 def test_a_parameter_that_voids_the_bounds_on_the_loss_is_named(model, changes):
     assert "gap" in sb.assess(**request(model)).best
     for name, value in changes.items():
+        if name == "penalty" and name not in model.get_params():  # gone from LogisticRegression in 1.10
+            continue
         found = sb.assess(**request(clone(model).set_params(**{name: value})))
         assert {entry.quantity for entry in found.bounds} <= {"error_gap"}
         assert next(

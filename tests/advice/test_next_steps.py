@@ -118,7 +118,8 @@ def test_any_set_up_has_one_sentence_and_remedies_that_deliver(seed):
 
 def test_a_bound_that_the_untrained_model_matches_is_vacuous():
     gap = sb.assess(n=200, **sgd(steps=20000, step_size=1)).best["gap"]
-    assert (gap.value, gap.trivial, gap.vacuous) == (approx(37.96, abs=0.01), approx(math.log(2)), True)
+    assert (gap.value, gap.untrained, gap.vacuous) == (approx(37.96, abs=0.01), approx(math.log(2)), True)
+    assert gap.trivial > gap.value and str(gap).endswith("no better than the untrained model's 0.6931.")
     found = sb.plan(
         n=4,
         loss={"convex": True, "lipschitz": 1, "loss_bound": 1},
@@ -132,20 +133,20 @@ def test_a_bound_that_the_untrained_model_matches_is_vacuous():
 @pytest.mark.parametrize(
     ("changes", "words", "then"),
     [
-        (model("LogisticRegression"), "state features", {"features": 20}),
+        (model("LogisticRegression"), "state `features`", {"features": 20}),
         (sgd(epochs=3, step_size=0.1, momentum=0.9), "momentum", {"features": 20}),
-        ({"loss": LOGISTIC, "algorithm": {"name": "adam"}}, "state features", {"features": 20}),
+        ({"loss": LOGISTIC, "algorithm": {"name": "adam"}}, "state `features`", {"features": 20}),
         (
             {"loss": LOGISTIC, "algorithm": {"name": "erm", "sample_weights": True}},
-            "state features",
+            "state `features`",
             {"features": 20},
         ),
         (
             model("Ridge", fit_intercept=False, alpha=1000),
-            "State feature_norm",
+            "State `feature_norm`",
             {"feature_norm": 1, "label_bound": 1},
         ),
-        (model("RandomForestRegressor", max_samples=50), "State label_bound", {"label_bound": 1}),
+        (model("RandomForestRegressor", max_samples=50), "State `label_bound`", {"label_bound": 1}),
     ],
     ids=str,
 )

@@ -83,7 +83,7 @@ def test_an_encoders_possible_levels_must_be_stated():
     frame = pd.DataFrame({"x": ROWS[:, 0], "town": np.resize(["p", "q", "r"], 3000)})
     encoder = make_column_transformer((OneHotEncoder(), ["town"]), remainder=StandardScaler())
     model = make_pipeline(encoder, LogisticRegression())
-    with pytest.raises(sb.InputError, match=r"state possible_features.*4 or more"):
+    with pytest.raises(sb.InputError, match=r"state `possible_features`.*4 or more"):
         certified(model, frame, CLASSES == 0)
     errors = int((model.predict(frame) != (CLASSES == 0)).sum())
     found = certified(model, frame, CLASSES == 0, possible_features=6)

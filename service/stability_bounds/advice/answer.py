@@ -8,7 +8,7 @@ from stability_bounds.results import Result
 
 
 class Assessed(Answer):
-    """One result, as it applies to the set-up. `trivial` is at most what the untrained model achieves."""
+    """One result, as it applies to the set-up."""
 
     quantity: str
     """What is bounded. It starts with `expected_` for a bound in expectation."""

@@ -9,6 +9,7 @@ from stability_bounds.advice.answer import Assessed, Assessment, Best, Skipped
 from stability_bounds.advice.chain import Applied, Chain
 from stability_bounds.advice.facts import facts_of
 from stability_bounds.advice.held_out import held_out
+from stability_bounds.advice.levels import levels_of
 from stability_bounds.advice.next_step import headline, next_step
 from stability_bounds.advice.remedies import remedies
 from stability_bounds.advice.setup import Setup
@@ -19,23 +20,21 @@ from stability_bounds.bounds.claims import Guarantee
 __all__ = ["Assessed", "Assessment", "Skipped", "assess", "describe_applied"]
 
 _UNBOUNDED = (
-    "A gap in high probability needs a bounded loss. State loss_bound, or let the weights be bounded: by "
-    "projection_radius for an optimiser, or by a ridge penalty on all the weights (with gradient_norm, unless "
-    "training is exact or plain SGD). Regression also needs label_bound."
+    "A gap in high probability needs a bounded loss. State `loss_bound`, or let the weights be bounded: by "
+    "`projection_radius` for an optimiser, or by a ridge penalty on all the weights (with `gradient_norm`, unless "
+    "training is exact or plain SGD). Regression also needs `label_bound`."
 )
 _PLAIN = (float, bool, str)
 _CONSTANTS = ("lipschitz", "smoothness", "holder_exponent", "loss_bound", "ridge", "radius")
 
 
 def assess(setup: Setup, *, advise: bool = True) -> Assessment:
-    """An experiment does without `advise`: it seeks no remedies, and each result keeps its own trivial bound."""
+    """An experiment does without `advise`, and so seeks no remedies."""
     with np.errstate(all="ignore"):
         facts = facts_of(setup)
         chain = Chain(facts)
         ranked = sorted(chain.applied, key=lambda applied: (applied.quantity, applied.value))
-        bounds = [
-            _entry(applied, chain, chain.vacuous_from(applied) if advise else np.inf) for applied in ranked
-        ]
+        bounds = [_entry(applied, chain) for applied in ranked]
         least: dict[str, tuple[Applied, Assessed]] = {}
         for applied, entry in zip(ranked, bounds, strict=True):
             if entry.quantity in Best.__pydantic_fields__ and entry.guarantee is not Guarantee.ESTIMATE:
@@ -63,23 +62,21 @@ def assess(setup: Setup, *, advise: bool = True) -> Assessment:
     )
 
 
-def describe_applied(applied: Applied, chain: Chain, level: float) -> dict[str, Any]:
-    """The fields of a result's answer, which is vacuous from `level` on if that is finite."""
+def describe_applied(applied: Applied, chain: Chain) -> dict[str, Any]:
+    """The fields of a result's answer."""
     joint = (
         (float(chain.facts.values["delta"]), "the sample and the indices")
         if applied.spends_on_indices
         else None
     )
-    answer = describe(applied.bound, applied.terms, applied.bound.details(), joint)
-    if level < np.inf:
-        answer |= {"trivial": level, "vacuous": bool(applied.value >= level)}
-    return answer
+    bound = applied.bound
+    return describe(bound, applied.terms, bound.details(), levels_of(bound, chain.facts), joint)
 
 
-def _entry(applied: Applied, chain: Chain, level: float) -> Assessed:
+def _entry(applied: Applied, chain: Chain) -> Assessed:
     inputs = {name: value for name, value in applied.inputs.items() if isinstance(value, _PLAIN)}
     return Assessed(
-        **describe_applied(applied, chain, level),
+        **describe_applied(applied, chain),
         quantity=applied.quantity,
         via=list(applied.via),
         inputs=inputs,

@@ -17,9 +17,6 @@ from stability_bounds.core.errors import InputError
 from stability_bounds.core.limits import QUICK_STEPS
 from stability_bounds.core.model import Real
 
-_ON_THE_ERROR_RATE = (Claim.ERROR, Claim.ERROR_GAP)
-_ON_THE_LOSS = (Claim.GAP, Claim.EXCESS_RISK, Claim.UNPENALISED_EXCESS_RISK, Claim.CENTRED_GAP, Claim.RISK)
-
 
 class Supplied(NamedTuple):
     value: Real
@@ -70,19 +67,6 @@ class Chain:
     def least(self, wanted: str) -> Real:
         """The best value of a quantity, or NaN."""
         return reduce(np.fmin, (found.value for found in self.applied if found.quantity == wanted), np.nan)
-
-    def vacuous_from(self, applied: Applied) -> Real:
-        """What is known without training: the result's trivial bound, or what the untrained model achieves.
-
-        A derived range of the loss can be far above the loss at w = 0, and a bound between them is of no use.
-        """
-        known, claim, trivial = self.facts.values, applied.bound.claim, applied.bound.trivial()
-        levels = [np.inf if trivial is None else trivial]
-        if claim in _ON_THE_LOSS:
-            levels += [known.get("initial_loss") or np.inf, known.get("loss_bound", np.inf)]
-        elif claim in _ON_THE_ERROR_RATE and "classes" in known:
-            levels.append(1 - 1 / known["classes"])  # a random guess
-        return reduce(np.minimum, levels)
 
     def _apply(self, candidate: Candidate) -> None:
         applied = self._evaluate_best(candidate)

@@ -12,6 +12,7 @@ from stability_bounds.advice.chain import Chain
 from stability_bounds.advice.facts import facts_of
 from stability_bounds.advice.facts.record import Facts
 from stability_bounds.advice.inputs.algorithms import MEASURED
+from stability_bounds.advice.levels import levels_of
 from stability_bounds.advice.setup import EXAMPLE, Setup
 from stability_bounds.advice.variables import DOMAINS, domain_of, variables_of
 from stability_bounds.bounds.claims import Guarantee
@@ -53,7 +54,9 @@ class Curve(Model):
     values: list[float | None]
     """Null where the result does not apply."""
     trivial: list[float | None]
-    """A value at or above this is vacuous."""
+    """What holds without any theorem."""
+    untrained: list[float | None]
+    """The untrained model's level. A value at or above the lesser of the two is vacuous."""
 
 
 class Curves(PlottedResult):
@@ -94,17 +97,17 @@ class Curves(PlottedResult):
 
         shown = sorted(group, key=nearest_to_best)[:_MOST_LINES]
         series = [Series(label=curve.id, x=self.axis, y=curve.values) for curve in shown]
-        trivial = _least(curve.trivial for curve in group)
-        is_level = len(set(trivial)) == 1
+        levels = _least(level for curve in group for level in (curve.trivial, curve.untrained))
+        is_level = len(set(levels)) == 1
         if not is_level:
-            series.append(Series(label="Vacuous from here", x=self.axis, y=trivial, style="dashed"))
+            series.append(Series(label="Vacuous from here", x=self.axis, y=levels, style="dashed"))
         name = quantity.replace("_", " ")
         return Chart(
             title=f"Not guarantees: the {name}" if name.startswith("estimated") else f"Bounds on the {name}",
             x=Axis(label=self.vary, scale=scale_for(self.axis)),
             y=Axis(label=name.capitalize(), scale=scale_for([line.y for line in series])),
             series=series,
-            vacuous_above=trivial[0] if is_level else None,
+            vacuous_above=levels[0] if is_level else None,
         )
 
 
@@ -147,11 +150,18 @@ def _add_point(found: dict[str, Curve], chain: Chain, place: int, count: int) ->
             bound, gaps = applied.bound, [None] * count
             if bound.id not in found:
                 found[bound.id] = Curve(
-                    id=bound.id, quantity=applied.quantity, guarantee=bound.kind(), values=gaps, trivial=gaps
+                    id=bound.id,
+                    quantity=applied.quantity,
+                    guarantee=bound.kind(),
+                    values=gaps,
+                    trivial=gaps,
+                    untrained=gaps,
                 )
-            level = float(chain.vacuous_from(applied))
-            found[bound.id].values[place] = float(applied.value)
-            found[bound.id].trivial[place] = level if level < np.inf else None
+            curve, levels = found[bound.id], levels_of(bound, chain.facts)
+            curve.values[place] = float(applied.value)
+            curve.trivial[place], curve.untrained[place] = (
+                float(level) if level < np.inf else None for level in levels
+            )
 
 
 def _require_few_steps(points: Iterable[Facts]) -> None:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from scipy.special import ndtri
 
-from stability_bounds.bounds.answer import rounded_up
 from stability_bounds.core.model import Model
+from stability_bounds.core.wording import rounded_up
 
 _ONE_ROW_IN = 5
 

@@ -1,26 +1,27 @@
 """What is trained, in one form, whether the request gave an estimator or a loss and an algorithm."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from stability_bounds.advice.inputs.algorithms import AnyTraining, BaggingTraining, ErmTraining
 from stability_bounds.advice.inputs.losses import AnyLoss, NamedLoss
-from stability_bounds.advice.scikit_learn.default_solver import by_default_solver
-from stability_bounds.advice.scikit_learn.known import KNOWN
+from stability_bounds.advice.scikit_learn.known import KNOWN, penalised
 from stability_bounds.advice.scikit_learn.parameters import MissingInputs, Parameters, Sample, Translation
-from stability_bounds.advice.scikit_learn.penalties import SCALINGS
 from stability_bounds.advice.scikit_learn.pipelines import KEEP_LINEAR, KEEP_THRESHOLDS
 from stability_bounds.advice.scikit_learn.request import ScikitLearnModel
+from stability_bounds.advice.scikit_learn.sgd import Sgd
 from stability_bounds.advice.setup import Setup
 from stability_bounds.bounds.numeric import with_floats
 from stability_bounds.catalogue.surface import Point
-from stability_bounds.core.errors import InputError, PreconditionFailed
+from stability_bounds.core.errors import InputError, PreconditionFailed, blaming
 from stability_bounds.core.model import Real
 
 PARAMETERS = "estimator.params."
 
-_TWO = np.float64(2.0)
+_TWO, _INFINITE = np.float64(2.0), np.float64(np.inf)
+_WITHOUT_FEATURES = "State `features` for tighter bounds, since tol proves nothing without their number."
 _FIXED_IN_ADVANCE = (
     "The bounds on the loss need the parameters and any preprocessing fixed without the training rows, "
     "and no sample_weight that the request does not state."
@@ -87,27 +88,47 @@ def _from_named_loss(setup: Setup, loss: NamedLoss, says_classes: bool) -> Learn
 
 
 def _trained(learner: Learner, setup: Setup, loss: NamedLoss) -> Learner:
-    """An estimator that the loss names is no exact minimiser, so `erm` pays for its default tolerance."""
+    """A loss that names its estimator becomes a plain one, and `erm` pays for that estimator's default tolerance."""
     name, algorithm = loss.estimator, setup.algorithm
-    as_stated = replace(learner, loss=loss, algorithm=algorithm)
     if name is None:
-        return as_stated
+        return replace(learner, loss=loss, algorithm=algorithm)
+    with blaming("/loss"):
+        model = penalised(name).fitting(
+            loss.name, C=loss.C, alpha=loss.alpha, fit_intercept=loss.has_intercept
+        )
+    has_constant = loss.has_intercept and model.scaling().penalises_intercept
+    plain = dict.fromkeys(("estimator", "C", "alpha")) | {
+        "ridge": model.ridge(setup.n),
+        "feature_norm": np.hypot(cast(Real, loss.feature_norm), float(has_constant)),
+        "fit_intercept": loss.has_intercept and not has_constant,
+    }
+    as_stated = replace(learner, loss=loss.model_copy(update=plain), algorithm=algorithm)
     if (
         not isinstance(algorithm, ErmTraining)
         or algorithm.optimization_error is not None
         or algorithm.gradient_norm is not None
         or algorithm.expected_optimization_error
-        or (loss.has_intercept and not SCALINGS[name].penalises_intercept)  # nothing then uses the minimiser
+        or plain["fit_intercept"]  # nothing then uses the minimiser
     ):
         return replace(as_stated, notes=(f"This takes {name} to have a ridge penalty.",))
+    if isinstance(model, Sgd):
+        detail = (
+            f"{name} does not reach the minimiser, and no `gradient_norm` or `optimization_error` is given"
+        )
+        return replace(learner, obstacle=PreconditionFailed(detail, "/algorithm"))
+    features = _INFINITE if setup.features is None or loss.kernel else setup.features
+    classes = (loss.classes or _TWO) if model.scaling().classifies else None
+    sample = Sample(setup.n, classes, features, loss.feature_norm, loss.label_bound, algorithm.weight_bound)
+    tighter = (_WITHOUT_FEATURES,) * (setup.features is None and not loss.kernel)
     try:
-        solved = by_default_solver(name, loss, algorithm, setup.n, setup.features)
+        solved = model.translate(name, sample)
     except PreconditionFailed as obstacle:
-        return replace(learner, obstacle=obstacle)
+        return replace(learner, obstacle=obstacle, notes=tighter)
     assert isinstance(solved.algorithm, ErmTraining)
     algorithm = algorithm.model_copy(update={"optimization_error": solved.algorithm.optimization_error})
     defaults = f"This takes {name}'s other parameters to be the defaults. The set-up's `estimator` takes any."
-    return replace(as_stated, algorithm=algorithm, notes=(defaults, solved.note), pays_tolerance=True)
+    notes = (defaults, solved.note, *tighter)
+    return replace(as_stated, algorithm=algorithm, notes=notes, pays_tolerance=True)
 
 
 def _from_estimator(setup: Setup, model: ScikitLearnModel, point: Point, says_classes: bool) -> Learner:
@@ -117,25 +138,23 @@ def _from_estimator(setup: Setup, model: ScikitLearnModel, point: Point, says_cl
         return Learner(
             classifies, setup.classes, cause, obstacle=PreconditionFailed(cause, "/estimator/name")
         )
-    known, parameters = KNOWN[model.name], model.parameters
+    known, (parameters, unread) = KNOWN[model.name], model.read()
     if says_classes and not known.classifies:
         raise InputError(
             f"{model.name} is a regressor, which has no classes or error rate", "/estimator/name"
         )
     classes = (setup.classes or _TWO) if known.classifies else None
-    notes = ("The answer is for two classes. State classes if there are more.",) * (classes is _TWO)
+    notes = ("The answer is for two classes. State `classes` if there are more.",) * (classes is _TWO)
     learner = Learner(known.classifies, classes, _why_not_linear(model, parameters, classes), notes=notes)
     if parameters is None:
         return replace(learner, obstacle=PreconditionFailed(known.obstacle, "/estimator/name"))
 
-    if unknown := parameters.unknown(model.params):
-        notes += (f"{model.name} has no parameter {unknown[0][:80]!r} that is known here.",)
+    notes += tuple(f"No result bounds the loss, because {reason}." for reason in unread[:1])
     varied = {name.removeprefix(PARAMETERS): x for name, x in point.items() if name.startswith(PARAMETERS)}
-    sample = Sample(
-        setup.n, classes, setup.features, setup.feature_norm, setup.label_bound, model.weight_bound
-    )
+    weight_bound = model.weight_bound or (_INFINITE if model.sample_weights else None)
+    sample = Sample(setup.n, classes, setup.features, setup.feature_norm, setup.label_bound, weight_bound)
     try:
-        translation = _translated(model, with_floats(parameters, varied), sample, unknown)
+        translation = _translated(model, with_floats(parameters, varied), sample, unread)
     except PreconditionFailed as obstacle:
         return replace(learner, obstacle=obstacle, notes=notes)
     notes += (translation.note, _FIXED_IN_ADVANCE)
@@ -171,19 +190,17 @@ def _uncovered_step(model: ScikitLearnModel) -> str | None:
 
 
 def _translated(
-    model: ScikitLearnModel, parameters: Parameters, sample: Sample, unknown: list[str]
+    model: ScikitLearnModel, parameters: Parameters, sample: Sample, unread: list[str]
 ) -> Translation:
     if model.fitted_steps:
         detail = _uncovered_step(model) or f"the pipeline fits {model.fitted_steps[0]} to the training rows"
         raise PreconditionFailed(detail, "/estimator/fitted_steps")
     if model.tuned:
         raise PreconditionFailed("the parameters were tuned on the training rows", "/estimator/tuned")
-    if model.is_weighted and model.weight_bound is None:
-        raise PreconditionFailed("the sample weights have no weight_bound", "/estimator/sample_weights")
     if not model.converged:
         raise PreconditionFailed(
-            "the solver stopped at max_iter, before it converged", "/estimator/converged"
+            "the solver may have stopped before it converged, as at max_iter", "/estimator/converged"
         )
-    if unknown:
-        raise PreconditionFailed(f"the parameter {unknown[0][:80]!r} is not known", "/estimator/params")
+    if unread:
+        raise PreconditionFailed(unread[0], "/estimator/params")
     return parameters.translate(model.name, sample)

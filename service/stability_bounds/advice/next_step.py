@@ -8,20 +8,20 @@ from stability_bounds.advice.inputs.algorithms import BaggingTraining, ErmTraini
 from stability_bounds.advice.inputs.losses import NamedLoss
 from stability_bounds.advice.scikit_learn.parameters import MissingInputs
 from stability_bounds.advice.variables import OUTSIDE_THE_MODEL
-from stability_bounds.bounds.answer import rounded_up
 from stability_bounds.bounds.assumptions import Assume
 from stability_bounds.bounds.sharp.gaps import ExpectedGap
 from stability_bounds.catalogue.entries import BOUNDS
+from stability_bounds.core.wording import rounded_up
 
 # What each kind of algorithm needs for any stability result, with the most basic first.
 _STEPS_NEED = (Assume.PLAIN_STEPS, Assume.FIXED_STEPS, Assume.CONVEX, Assume.RIDGE_OR_NONE)
 _MINIMISER_NEEDS = (Assume.CONVEX, Assume.STRONGLY_CONVEX)
 
 _MEANINGS = {
-    "feature_norm": "feature_norm (a bound on every row's norm, fixed in advance)",
-    "label_bound": "label_bound (a bound on every label's size, fixed in advance)",
-    "features": "features (the number of columns after encoding)",
-    "classes": "classes (the number of possible classes)",
+    "feature_norm": "`feature_norm` (a bound on every row's norm, fixed in advance)",
+    "label_bound": "`label_bound` (a bound on every label's size, fixed in advance)",
+    "features": "`features` (the number of columns after encoding)",
+    "classes": "`classes` (the number of possible classes)",
 }
 
 
@@ -51,7 +51,7 @@ def next_step(best: Best, chain: Chain, held_out: HeldOut) -> str:
         )
         return f"{problem}, so {_change(shown)}{state}."
     if shown is not None:
-        level = f"is no better than the {rounded_up(shown.trivial or 0)} that holds without training"
+        level = f"is no better than {shown.vacuous_level()}"
         return f"The bound of {rounded_up(shown.value or 0)} {level}, so {_change(shown)}{hold_out}."
     if isinstance(obstacle := facts.learner.obstacle, MissingInputs):
         return f"State {' and '.join(_MEANINGS[name] for name in obstacle.names)}, or {hold_out}."
@@ -84,9 +84,9 @@ def _cause(chain: Chain) -> str:
 def _why_no_lipschitz(facts: Facts) -> str:
     known = facts.values
     if not isinstance(facts.learner.loss, NamedLoss):
-        return "the loss has no stated lipschitz"
+        return "the loss has no stated `lipschitz`"
     if "initial_gradient" not in known:
-        return "the loss has no label_bound"
+        return "the loss has no `label_bound`"
     if known["holder_exponent"] == 1:
         limit = 2 / (known["smoothness"] + 2 * known.get("ridge", 0.0))
         return f"steps larger than {limit:.6g} may diverge"
@@ -100,13 +100,13 @@ def _use(best: Best, shown: Assessed, chain: Chain, hold_out: str) -> str:
     if shown.quantity == "error_gap":
         if "error" in best:
             return f"The training error is too high for a bound below guessing, so improve the model or {hold_out}."
-        return f"Add {value} to the training error to bound the test error, or state training_error for a tighter bound."
+        return f"Add {value} to the training error to bound the test error, or state `training_error` for a tighter bound."
     if shown.quantity == "gap":
         learner, add = chain.facts.learner, f"add {value} to the training loss to bound the test loss"
         if "error" in best:
             return f"The bound on the error rate is vacuous, so {add}, or {hold_out}."
         if isinstance(learner.algorithm, BaggingTraining) and learner.classifies:
-            return f"State missed_probability to bound the error rate, or {add}."
+            return f"State `missed_probability` to bound the error rate, or {add}."
         return f"Train as described, and {add}."
     first = _bound_the_loss(chain) or _change(best.gap)
     return f"For a bound on the test loss of your own trained model, {first}{hold_out}."
@@ -122,7 +122,7 @@ def _bound_the_loss(chain: Chain) -> str:
         return ""
     if isinstance(loss, NamedLoss):
         return f"state {_MEANINGS['label_bound']}, or " if loss.label_bound is None else ""
-    return "state loss_bound, or "
+    return "state `loss_bound`, or "
 
 
 def _change(vacuous: Assessed | None) -> str:
@@ -132,4 +132,4 @@ def _change(vacuous: Assessed | None) -> str:
         return ""
     remedy = min(found, key=lambda remedy: remedy.input in OUTSIDE_THE_MODEL)
     name = remedy.input.removeprefix("estimator.params.").removeprefix("algorithm.").removeprefix("loss.")
-    return f"change {name} from {remedy.current:g} to {remedy.suggested:g} for a bound of {rounded_up(remedy.value)}, or "
+    return f"change `{name}` from {remedy.current:g} to {remedy.suggested:g} for a bound of {rounded_up(remedy.value)}, or "

@@ -14,6 +14,7 @@ import numpy as np
 
 from stability_bounds.advice.chain import Applied, Chain
 from stability_bounds.advice.facts import facts_of
+from stability_bounds.advice.levels import levels_of
 from stability_bounds.advice.setup import Setup
 from stability_bounds.advice.variables import OUTSIDE_THE_MODEL, domain_of, variables_of
 from stability_bounds.bounds.claims import Claim
@@ -174,7 +175,9 @@ class _Search:
                     for failure in failures:  # of the set-up itself, such as a batch that is larger than n
                         value = np.where(failure.where, np.nan, value)
                     found[applied.bound.id][0, where] = value
-                    found[applied.bound.id][1, where] = value / chain.vacuous_from(applied)
+                    found[applied.bound.id][1, where] = (
+                        value / levels_of(applied.bound, chain.facts).vacuous_from
+                    )
 
 
 @cache

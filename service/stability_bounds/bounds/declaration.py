@@ -30,6 +30,9 @@ __all__ = [
 Terms = dict[str, Real]
 T = TypeVar("T")
 
+ON_THE_ERROR_RATE = (Claim.ERROR, Claim.ERROR_GAP)
+ON_THE_LOSS = (Claim.GAP, Claim.EXCESS_RISK, Claim.UNPENALISED_EXCESS_RISK, Claim.CENTRED_GAP, Claim.RISK)
+
 _USUAL_SUBJECTS = {
     Claim.GAP: claims.GAP,
     Claim.GRADIENT_GAP: claims.GRADIENT_GAP,
@@ -94,10 +97,16 @@ class Bound(Model):
         return None
 
     def trivial(self) -> Real | None:
-        """What is known without the result."""
+        """What holds without any theorem."""
         if (gradient_bound := self.stated("gradient_bound")) is not None:
             return 2 * gradient_bound
         return self.stated("loss_bound")
+
+    def untrained(self) -> Real | None:
+        """The untrained model's level: a random guess's error rate, or the loss at w = 0. It bounds nothing."""
+        if self.claim in ON_THE_ERROR_RATE and (classes := self.stated("classes")) is not None:
+            return 1 - 1 / classes
+        return self.stated("initial_loss") if self.claim in ON_THE_LOSS else None
 
     def each(self) -> Floats | None:
         """The beta_i, when they were asked for."""

@@ -53,7 +53,10 @@ def _stated_by(estimator: Any, model: Any, request: dict[str, Any]) -> dict[str,
         _require_linear_regression(setup.estimator.name, request)
         return fields
     if obstacle := learner_of(setup, {}).not_linear:
-        raise PreconditionFailed(obstacle.replace("state features", "state possible_features"))
+        raise PreconditionFailed(obstacle.replace("`features`", "`possible_features`"))
+    if setup.features is None:
+        detail = "the pipeline does not say how many columns it was given; state `possible_features`"
+        raise PreconditionFailed(detail, "/possible_features")
     return fields | {
         "classes": model.classes_,
         "possible_features": setup.features,

@@ -14,6 +14,8 @@ from stability_bounds.core.wording import spelt
 P = ParamSpec("P")
 T = TypeVar("T")
 ModelT = TypeVar("ModelT", bound=BaseModel)
+Fields = Mapping[str, Any]
+"""A nested part of a request."""
 
 _JSON_SCALARS = frozenset({int, float, str, bool, type(None)})
 

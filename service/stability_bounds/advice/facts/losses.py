@@ -7,7 +7,6 @@ import numpy as np
 from stability_bounds.advice.facts.radius import descent_radius, minimiser_radius, momentum_radius
 from stability_bounds.advice.facts.record import Facts
 from stability_bounds.advice.inputs.losses import AnyLoss, NamedLoss, StatedLoss
-from stability_bounds.advice.scikit_learn.penalties import SCALINGS, ridge_weight
 from stability_bounds.bounds.assumptions import Assume
 from stability_bounds.bounds.holder import Constants
 from stability_bounds.bounds.numeric import anywhere, choose
@@ -20,17 +19,12 @@ _INFINITE = np.float64(np.inf)
 
 
 def ridge_of(loss: AnyLoss, n: Real) -> Real:
-    if isinstance(loss, StatedLoss):
-        return loss.strong_convexity
-    if loss.estimator is None:
-        return loss.ridge
-    return ridge_weight(loss.estimator, loss.name, n, C=loss.C, alpha=loss.alpha, pointer="/loss")
+    return loss.strong_convexity if isinstance(loss, StatedLoss) else loss.ridge
 
 
 def state_penalty(facts: Facts, loss: AnyLoss, ridge: Real) -> None:
-    penalised, partial = anywhere(ridge > 0), False
-    if penalised and isinstance(loss, NamedLoss) and loss.has_intercept:
-        partial = loss.estimator is None or not SCALINGS[loss.estimator].penalises_intercept
+    penalised = anywhere(ridge > 0)
+    partial = penalised and isinstance(loss, NamedLoss) and loss.has_intercept
     if partial:
         facts.notes.append(
             "The intercept is not penalised, which voids every strongly convex result. Fit with "

@@ -13,12 +13,13 @@ from stability_bounds.advice.plan.answer import Change, Plan, Tuning
 from stability_bounds.advice.plan.planner import STEP_SIZE, STEPS, Planner, Settings, planner_for
 from stability_bounds.advice.plan.request import PlanRequest
 from stability_bounds.advice.setup import Task
-from stability_bounds.bounds.answer import Answer, rounded_up
+from stability_bounds.bounds.answer import Answer
 from stability_bounds.bounds.assumptions import Assume
 from stability_bounds.catalogue.entries import BOUNDS
 from stability_bounds.catalogue.search import Domain, Miss, first_whole_number, reach
 from stability_bounds.core.errors import InputError, PreconditionFailed, UnreachableTarget
 from stability_bounds.core.model import LARGEST_INTEGER, Floats
+from stability_bounds.core.wording import rounded_up
 
 __all__ = ["Plan", "PlanRequest", "plan"]
 
@@ -101,7 +102,7 @@ def _tuning(planner: Planner, chain: Chain, settings: Settings) -> Tuning:
     if applied := [found for found in chain.applied if found.quantity == planner.quantity]:
         least = min(applied, key=lambda found: found.value)
         bound, optimization = (
-            Answer(**describe_applied(least, chain, chain.vacuous_from(least))),
+            Answer(**describe_applied(least, chain)),
             least.terms["optimization"],
         )
         fields |= {"value": least.value, "vacuous": bound.vacuous, "bound": bound}
@@ -134,9 +135,8 @@ def _changes(request: PlanRequest, best: Tuning) -> list[Change]:
 def _next_step(n: int, best: Tuning, aside: HeldOut) -> str:
     if best.vacuous and best.bound is not None:
         return (
-            f"Even the best settings guarantee only {rounded_up(best.value or 0)}, which is no better than the "
-            f"untrained model's {rounded_up(best.bound.trivial or 0)}, so plan for the least n that meets a "
-            f"target, or {aside.advice()}."
+            f"Even the best settings guarantee only {rounded_up(best.value or 0)}, which is no better than "
+            f"{best.bound.vacuous_level()}, so plan for the least n that meets a target, or {aside.advice()}."
         )
     settings = f"a ridge of {best.ridge:.4g}"
     if best.steps is not None:

@@ -54,7 +54,7 @@ class Planner:
         """The path of the number that sets the penalty."""
         if self.request.estimator is None:
             return "loss.ridge" if isinstance(self.request.loss, NamedLoss) else "loss.strong_convexity"
-        return PARAMETERS + ("C" if hasattr(self.request.estimator.parameters, "C") else "alpha")
+        return PARAMETERS + getattr(self.request.estimator.parameters, "penalty_name", "alpha")
 
     def recipe(self, n: Real) -> Settings:
         ridge = 1 / np.sqrt(n)

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from stability_bounds.advice.inputs.algorithms import BaggingTraining
 from stability_bounds.advice.inputs.losses import StatedLoss
@@ -15,7 +16,6 @@ from stability_bounds.advice.scikit_learn.parameters import (
     Sample,
     Translation,
 )
-from stability_bounds.bounds.numeric import choose
 from stability_bounds.core.errors import PreconditionFailed
 from stability_bounds.core.model import Count, Real, Scale
 
@@ -45,17 +45,25 @@ class Ensemble(Parameters):
     immaterial = HOUSEKEEPING | _TREE_SETTINGS | {"oob_score", "bootstrap_features"}
 
     max_samples: Scale | None = None
-    """The size of each bag: a share of the rows up to 1, and a number of rows above. The default is all."""
+    """The size of each bag: a number of rows if it is an integer above 1, and else a share. The default is all."""
+    counts_rows: SkipJsonSchema[bool] = False
     n_estimators: Members = 100
     bootstrap: Bootstrap = True
     warm_start: bool = False
     """Whether members of an earlier fit are kept."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _tell_rows_from_a_share(cls, params: Any) -> Any:
+        """scikit-learn goes by the number's type. Many writers of JSON turn the share 1.0 into 1."""
+        size = params.get("max_samples")
+        return params | {"counts_rows": isinstance(size, int) and size > 1}
+
     def translate(self, name: str, sample: Sample) -> Translation:
         self.refuse_if(self.warm_start, "warm_start", "may keep members that saw other rows")
         if sample.weight_bound is not None:
             raise PreconditionFailed(
-                "sample weights change how the bags are drawn", "/estimator/weight_bound"
+                "sample weights change how the bags are drawn", "/estimator/sample_weights"
             )
         if sample.classes is None:
             sample.needed("label_bound")
@@ -71,7 +79,8 @@ class Ensemble(Parameters):
             largest, untrained, sensitivity = np.float64(1.0), 1 - 1 / sample.classes, np.float64(1.0)
             loss = "the probability that predict_proba gives to the wrong classes"
         size = 1.0 if self.max_samples is None else self.max_samples
-        rows = choose(size <= 1, np.maximum(np.floor(size * sample.n), 1.0), np.ceil(size))
+        # Forests round a share up to version 1.8, and all else takes its floor.
+        rows = size if self.counts_rows else np.maximum(np.round(size * sample.n), 1.0)
         return Translation(
             StatedLoss.model_construct(loss_bound=largest, initial_loss=untrained),
             BaggingTraining.model_construct(
@@ -82,14 +91,20 @@ class Ensemble(Parameters):
         )
 
     def adjustable(self, name: str) -> object:
-        return (self.max_samples or 1.0) if name == "max_samples" else None
+        if name != "max_samples":
+            return None
+        return self.max_samples if self.counts_rows else min(self.max_samples or 1.0, 1.0)
 
     def why_not_linear(self, classes: Real) -> str:
         return "an ensemble is not a linear classifier"
 
 
 class RandomForestRegressor(Ensemble):
+    categorical_features: Any = None
+    """The columns whose levels are read off all the rows."""
+
     def translate(self, name: str, sample: Sample) -> Translation:
+        self.refuse_if(self.categorical_features is not None, "categorical_features", _SEES_ALL_ROWS)
         self.refuse_if(not self.bootstrap, "bootstrap", "gives every tree all the rows")
         self.refuse_if(getattr(self, "class_weight", None), "class_weight", _SEES_ALL_ROWS)
         return super().translate(name, sample)
@@ -114,6 +129,8 @@ class Bagging(Ensemble):
     """The members' class, by its name. The default is a decision tree."""
     estimator__class_weight: Any = None
     """The members' class weights."""
+    estimator__categorical_features: Any = None
+    """The columns whose levels the members read off all the rows."""
 
     @classmethod
     def unknown(cls, names: Iterable[str]) -> list[str]:
@@ -123,9 +140,12 @@ class Bagging(Ensemble):
     def translate(self, name: str, sample: Sample) -> Translation:
         # scikit-learn hands a member every row, with weight 0 outside its bag. Only a tree drops those rows.
         member = str(self.estimator or _TREES[0])
-        is_plain_tree = member.partition("(")[0] in _TREES and "class_weight" not in member
+        is_plain_tree = member.partition("(")[0] in _TREES and not any(
+            parameter in member for parameter in ("class_weight", "categorical_features")
+        )
         self.refuse_if(
             not is_plain_tree, "estimator", "is not a plain tree, and so may see rows outside its bag"
         )
-        self.refuse_if(self.estimator__class_weight, "estimator__class_weight", _SEES_ALL_ROWS)
+        for parameter in ("estimator__class_weight", "estimator__categorical_features"):
+            self.refuse_if(getattr(self, parameter) is not None, parameter, _SEES_ALL_ROWS)
         return super().translate(name, sample)

@@ -16,7 +16,6 @@ from stability_bounds.advice.scikit_learn.parameters import (
     Translation,
     require_two_classes,
 )
-from stability_bounds.advice.scikit_learn.penalties import ridge_weight
 from stability_bounds.bounds.numeric import anywhere
 from stability_bounds.core.model import Amount, Real
 
@@ -102,11 +101,11 @@ class KernelRidge(KernelMachine):
     def translate(self, name: str, sample: Sample) -> Translation:
         self.refuse_if(isinstance(self.alpha, list), "alpha", "is for several targets")
         self.refuse_if(anywhere(np.equal(self.alpha, 0)), "alpha", "leaves no penalty")
-        ridge = ridge_weight("Ridge", "squared", sample.n, C=None, alpha=self.alpha)
+        ridge = np.divide(self.alpha, sample.n)
         return Translation(
             NamedLoss.model_construct(
                 name="squared", ridge=ridge, feature_norm=self.norm(sample), label_bound=sample.label_bound
             ),
-            ErmTraining.model_construct(name="erm", weight_bound=sample.weight_bound),
+            ErmTraining.model_construct(name="erm", weight_bound=self.largest_weight(sample)),
             "The bounds on the loss are for half the squared error.",
         )

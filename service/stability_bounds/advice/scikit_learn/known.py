@@ -1,10 +1,12 @@
 """Every estimator that is known by name. Any other still gets the held-out answer."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from stability_bounds.advice.scikit_learn import ensembles, kernels, minimisers, sgd
 from stability_bounds.advice.scikit_learn.parameters import Parameters
+from stability_bounds.advice.scikit_learn.penalised import Penalised
+from stability_bounds.advice.scikit_learn.penalties import Estimator
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ KNOWN: dict[str, Known] = {
 
 # These predict a function of their score, and every other known regressor that has `coef_` predicts the score.
 WITH_LINK = frozenset({"PoissonRegressor", "GammaRegressor", "TweedieRegressor"})
+
+
+def penalised(name: Estimator) -> type[Penalised]:
+    return cast(type[Penalised], KNOWN[name].parameters)
 
 
 def schemas() -> dict[str, Any]:

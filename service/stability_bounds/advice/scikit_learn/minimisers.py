@@ -1,18 +1,16 @@
 """The linear models that minimise a penalised loss, each to within what its solver's stopping rule allows."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from stability_bounds.advice.inputs.algorithms import ErmTraining
 from stability_bounds.advice.inputs.losses import NamedLoss
 from stability_bounds.advice.scikit_learn.parameters import (
-    HOUSEKEEPING,
     ClassWeight,
     FitIntercept,
     InversePenalty,
-    Parameters,
     Penalty,
     Sample,
     Tolerance,
@@ -20,7 +18,7 @@ from stability_bounds.advice.scikit_learn.parameters import (
     require_two_classes,
     shown,
 )
-from stability_bounds.advice.scikit_learn.penalties import SCALINGS, Estimator, ridge_weight
+from stability_bounds.advice.scikit_learn.penalised import Penalised
 from stability_bounds.bounds.numeric import anywhere, choose
 from stability_bounds.core.conditions import require
 from stability_bounds.core.model import Amount, Fraction, Natural, Real, Scale
@@ -35,7 +33,11 @@ _SMALLEST_RELATIVE_GRADIENT = 2e-6
 # lbfgs does so without a warning, and keeps the rows' precision. This is two of float32's last digits.
 _SINGLE_PRECISION = 2.0**-22
 
-Dual = Annotated[bool | Literal["auto"], Field(description="Whether liblinear solves the dual problem.")]
+Dual = Annotated[
+    bool | Literal["auto"],
+    BeforeValidator(lambda dual: True if dual == "warn" else dual),  # the default of versions 1.3 and 1.4
+    Field(description="Whether liblinear solves the dual problem."),
+]
 Iterations = Annotated[
     Natural, Field(description="The most iterations. The solver must converge within them.")
 ]
@@ -45,22 +47,14 @@ InterceptScaling = Annotated[Scale, Field(description="The constant feature that
 class Objective:
     """The mean of weight times loss, plus (ridge/2)||w||^2."""
 
-    def __init__(
-        self,
-        name: Estimator,
-        own_loss: str,
-        penalty: Real,
-        sample: Sample,
-        weight: Real | None,
-        constant: Real,
-    ) -> None:
-        """`constant` is the feature that a penalised intercept multiplies, or 0."""
-        scaling = SCALINGS[name]
+    def __init__(self, model: Penalised, sample: Sample, constant: Real = 0.0) -> None:
+        """`constant` is the feature that a penalised intercept multiplies."""
+        scaling, weight = model.scaling(), model.largest_weight(sample)
+        self.ridge = model.ridge(sample.n)
+        model.refuse_if(anywhere(self.ridge == 0), model.penalty_name, "leaves no penalty")
         sample.needed("feature_norm", *([] if scaling.classifies else ["label_bound"]))
         is_softmax = scaling.classifies and anywhere(np.greater(sample.classes or 0, 2))
-        loss = "softmax" if is_softmax else scaling.losses[own_loss].name
-        own = {"C": None, "alpha": None} | {scaling.parameter: penalty}
-        self.ridge = ridge_weight(name, loss, sample.n, C=own["C"], alpha=own["alpha"], own_loss=own_loss)
+        loss = "softmax" if is_softmax else model.our_loss.name
         self.weight, self.largest_weight = weight, 1.0 if weight is None else weight
         self.norm = np.hypot(sample.feature_norm, constant)
         self.label_bound: Real = np.float64(1.0) if scaling.classifies else sample.label_bound
@@ -103,52 +97,69 @@ class Objective:
         return Translation(self.loss, algorithm, note)
 
 
-class LogisticRegression(Parameters):
-    immaterial = HOUSEKEEPING | {"warm_start"}  # the stopping rule does not depend on the start
-
+class LogisticRegression(Penalised):
     C: InversePenalty = 1.0
+    alpha: Penalty | None = None
+    """1/C, as versions from 1.10 state the penalty."""
     fit_intercept: FitIntercept = True
     class_weight: ClassWeight = None
     l1_ratio: Fraction | None = 0.0
     """The share of the penalty that is L1."""
     penalty: Literal["deprecated", "l2", "l1", "elasticnet", "none"] | None = "deprecated"
     """The kind of penalty, as older versions state it."""
-    solver: Literal["lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga"] = "lbfgs"
-    """Only liblinear penalises the intercept."""
+    solver: Literal["lbfgs", "auto", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga"] = "lbfgs"
+    """`auto` is lbfgs. Only liblinear penalises the intercept."""
     tol: Tolerance = 1e-4
     max_iter: Iterations = 100
     dual: Dual = False
     intercept_scaling: InterceptScaling = 1.0
-    multi_class: str = "deprecated"
-    """How older versions treat several classes."""
+    multi_class: str | None = None
+    """How versions up to 1.7 treat several classes."""
+    warm_start: bool = False
+    """Whether training starts from the last fit."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_one_penalty(cls, params: Any) -> Any:
+        """As in scikit-learn, a `C` that is set replaces the default `alpha`."""
+        if params.get("C", "deprecated") == "deprecated":
+            return params
+        if params.get("alpha") not in (None, 1):
+            raise ValueError("give C or alpha, but not both")
+        return params | {"alpha": None}
 
     def translate(self, name: str, sample: Sample) -> Translation:
         is_liblinear = self.solver == "liblinear"
         self.refuse_if(self.penalty not in ("deprecated", "l2"), "penalty", NOT_RIDGE)
         self.refuse_if(self.penalty == "deprecated" and self.l1_ratio, "l1_ratio", NOT_RIDGE)
-        self.refuse_if(anywhere(np.isinf(self.C)), "C", "leaves no penalty")
         self.refuse_if(self.fit_intercept and not is_liblinear, "fit_intercept", FREE_INTERCEPT)
-        self.refuse_if(self.multi_class not in ("deprecated", "auto"), "multi_class", "changes the loss")
+        self.refuse_if(
+            self.multi_class not in (None, "deprecated", "auto"), "multi_class", "changes the loss"
+        )
         self.refuse_if(self.solver in ("sag", "saga"), "solver", _NO_GRADIENT_RULE)
         self.refuse_if(self.dual, "dual", _NO_GRADIENT_RULE)
         self.refuse_if(self.max_iter < 100, "max_iter", _FEW_ITERATIONS)
-        weight, constant = self.largest_weight(sample), self.intercept_scaling * self.fit_intercept
-        if is_liblinear:
-            require_two_classes("liblinear", sample)
-        else:
+        if is_liblinear or (self.solver == "newton-cholesky" and self.multi_class):  # as up to version 1.5
+            require_two_classes(self.solver, sample)
+        if not is_liblinear:
             sample.needed("feature_norm", "features")
-        objective = Objective("LogisticRegression", "log_loss", self.C, sample, weight, constant)
+        objective = Objective(self, sample, self.intercept_scaling * self.fit_intercept)
         if is_liblinear:
             return objective.solved(objective.error_at(self.tol * objective.first_gradient))
         # These solvers stop when every coordinate of the gradient, over the mean weight, is at most tol.
         coordinates = sample.features * (objective.loss.classes or 1)
         gradient = self.tol * np.sqrt(coordinates) * objective.largest_weight
-        if self.solver == "lbfgs":
-            gradient = np.maximum(gradient, objective.unresolved_gradient)
-        return objective.solved(objective.error_at(gradient))
+        if self.solver not in ("lbfgs", "auto"):
+            return objective.solved(objective.error_at(gradient))
+        error = objective.error_at(np.maximum(gradient, objective.unresolved_gradient))
+        if not self.warm_start:  # lbfgs starts from 0 and only descends
+            error = np.fmin(
+                error, np.minimum(objective.first_value, objective.error_at(objective.first_gradient))
+            )
+        return objective.solved(error)
 
 
-class Liblinear(Parameters):
+class Liblinear(Penalised):
     C: InversePenalty = 1.0
     fit_intercept: FitIntercept = True
     intercept_scaling: InterceptScaling = 1.0
@@ -156,11 +167,9 @@ class Liblinear(Parameters):
     max_iter: Iterations = 1000
     dual: Dual = "auto"
 
-    def objective(self, name: Estimator, own_loss: str, sample: Sample) -> Objective:
-        self.refuse_if(anywhere(np.isinf(self.C)), "C", "leaves no penalty")
+    def objective(self, sample: Sample) -> Objective:
         self.refuse_if(self.max_iter < 1000, "max_iter", _FEW_ITERATIONS)
-        constant = self.intercept_scaling * self.fit_intercept
-        return Objective(name, own_loss, self.C, sample, self.largest_weight(sample), constant)
+        return Objective(self, sample, self.intercept_scaling * self.fit_intercept)
 
     def may_solve_dual(self, sample: Sample) -> Real:
         """For a smooth loss. `features` may count more columns than liblinear is given."""
@@ -183,7 +192,7 @@ class LinearSVC(Liblinear):
         self.refuse_if(self.penalty != "l2", "penalty", NOT_RIDGE)
         self.refuse_if(self.multi_class != "ovr", "multi_class", "changes the loss")
         require_two_classes(name, sample)
-        objective = self.objective("LinearSVC", self.loss, sample)
+        objective = self.objective(sample)
         # A row whose dual condition is off by tol adds at most that (its square, for the squared hinge) to the gap.
         by_dual = objective.largest_weight * np.maximum(self.tol, self.tol**2)
         by_primal = objective.error_at(self.tol * objective.first_gradient)
@@ -201,7 +210,7 @@ class LinearSVR(Liblinear):
 
     def translate(self, name: str, sample: Sample) -> Translation:
         self.refuse_if(self.epsilon > 0, "epsilon", "gives a loss that has no name here")
-        objective = self.objective("LinearSVR", self.loss, sample)
+        objective = self.objective(sample)
         if self.loss == "squared_epsilon_insensitive":
             message = "dual solves the dual problem here, which " + _NO_GRADIENT_RULE
             require(~self.may_solve_dual(sample), "estimator/params/dual", message)
@@ -212,7 +221,7 @@ class LinearSVR(Liblinear):
         return objective.solved(2 * weight * self.tol * first_residual)
 
 
-class Ridge(Parameters):
+class Ridge(Penalised):
     alpha: Penalty | list[Amount] = 1.0
     """The weight of the penalty: more is more stable."""
     fit_intercept: FitIntercept = True
@@ -227,7 +236,6 @@ class Ridge(Parameters):
     def translate(self, name: str, sample: Sample) -> Translation:
         is_exact = self.solver in ("svd", "cholesky")
         self.refuse_if(isinstance(self.alpha, list), "alpha", "is for several targets")
-        self.refuse_if(anywhere(np.equal(self.alpha, 0)), "alpha", "leaves no penalty")
         self.refuse_if(self.fit_intercept, "fit_intercept", FREE_INTERCEPT)
         self.refuse_if(self.positive, "positive", "takes a solver that " + _NO_GRADIENT_RULE)
         self.refuse_if(not is_exact and self.solver not in ("auto", "sparse_cg"), "solver", _NO_GRADIENT_RULE)
@@ -235,10 +243,7 @@ class Ridge(Parameters):
             not is_exact and self.max_iter is not None, "max_iter", "may stop the solver short of tol"
         )
         require_two_classes(name, sample)
-        estimator: Estimator = "Ridge" if sample.classes is None else "RidgeClassifier"
-        objective = Objective(
-            estimator, "squared_error", self.alpha, sample, self.largest_weight(sample), 0.0
-        )
+        objective = Objective(self, sample)
         return objective.solved(None if is_exact else objective.error_at(self.tol * objective.first_gradient))
 
 

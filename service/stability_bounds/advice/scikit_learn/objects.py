@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from stability_bounds.advice.scikit_learn.pipelines import Columns, class_name, through
+from stability_bounds.advice.scikit_learn import fitted
+from stability_bounds.advice.scikit_learn.pipelines import Columns, class_name, input_width, through
 
 _SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
-_STOPS_BY_EPOCHS = ("SGDClassifier", "SGDRegressor", "SVC", "SVR")  # `max_iter` is no sign of failure
 
 
 def described(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -18,21 +18,23 @@ def described(fields: Mapping[str, Any]) -> dict[str, Any]:
     A fitted model gives `features` and `classes`, and a stated number can only raise them. For a pipeline that is
     not fitted, `features` is the number of columns that go in.
     """
-    whole, stated = fields["estimator"], fields.get("features")
+    whole, stated, n = fields["estimator"], _number(fields.get("features")), _number(fields.get("n"))
     if isinstance(whole, type):
         raise ValueError(f"pass an instance, {whole.__name__}(), and not the class")
-    stated = int(stated) if isinstance(stated, int | float) and 1 <= stated < math.inf else None
-    is_tuned = class_name(whole) in _SEARCHES and _varies_only_the_last_step(whole)
-    *steps, model = split_pipeline(getattr(whole, "best_estimator_", whole.estimator) if is_tuned else whole)
-
-    width = getattr(whole, "n_features_in_", None) or stated
-    columns = through(steps, Columns(width or 1))
-    fitted, found = list(columns.fitted), {}
-    if columns.open_levels and (stated or 0) < columns.features:
-        fitted.append(
-            f"encoder until you state features ({columns.features} or more, counting every level that could occur)"
+    *steps, model = steps_of(whole)
+    if n and (rows := fitted.rows_fitted(model)) and n > rows:
+        raise ValueError(
+            f"`n` is {n:,}, but the model was fitted on {rows:,} rows. To ask about more rows, pass clone(model)"
         )
-    if width and (stated or "features" not in fields or fields["features"] is None):
+
+    width = input_width([*steps, model]) or stated
+    columns = through(steps, Columns(width or 1))
+    fitted_steps, found = list(columns.fitted), {}
+    if columns.open_levels and (stated or 0) < columns.features:
+        fitted_steps.append(
+            f"encoder until you state `features` ({columns.features} or more, counting every level that could occur)"
+        )
+    if width and (stated or fields.get("features") is None):
         found["features"] = max(columns.features, stated or 0)
     seen = len(getattr(model, "classes_", ()))
     if seen > 1 and isinstance(classes := fields.get("classes") or 0, int | float):
@@ -40,14 +42,23 @@ def described(fields: Mapping[str, Any]) -> dict[str, Any]:
     if columns.unit_norm and fields.get("feature_norm") is None:
         found["feature_norm"] = 1
 
+    params = getattr(model, "get_params", dict)() | fitted.actual_params(model, n)
     estimator = {
         "name": class_name(model),
-        "params": {name: _plain(value) for name, value in getattr(model, "get_params", dict)().items()},
-        "fitted_steps": [name[:200] for name in fitted],
-        "tuned": is_tuned,
-        "converged": _has_converged(model),
+        "params": {name: _plain(value) for name, value in params.items()},
+        "fitted_steps": [name[:200] for name in fitted_steps],
+        "tuned": _is_plain_search(whole),
+        "converged": fitted.has_converged(model),
+        "sample_weights": fitted.used_sample_weights(model),
     }
     return {**fields, **found, "estimator": estimator}
+
+
+def steps_of(estimator: Any) -> list[Any]:
+    """The steps of a pipeline, or of a search over its last step, ending with the model itself."""
+    if _is_plain_search(estimator):
+        estimator = getattr(estimator, "best_estimator_", estimator.estimator)
+    return split_pipeline(estimator)
 
 
 def split_pipeline(estimator: Any) -> list[Any]:
@@ -57,8 +68,10 @@ def split_pipeline(estimator: Any) -> list[Any]:
     return [*steps, *split_pipeline(last)]
 
 
-def _varies_only_the_last_step(search: Any) -> bool:
-    """Whether every candidate has the same steps, and a last step of the same kind."""
+def _is_plain_search(search: Any) -> bool:
+    """Whether this is a search whose candidates all have the same steps, and a last step of the same kind."""
+    if class_name(search) not in _SEARCHES:
+        return False
     grids = getattr(search, "param_grid", None) or search.param_distributions
     names = [name for grid in ([grids] if isinstance(grids, Mapping) else grids) for name in grid]
     prefix, model = "", search.estimator
@@ -67,11 +80,9 @@ def _varies_only_the_last_step(search: Any) -> bool:
     return all(name.startswith(prefix) and not name.endswith("kernel") for name in names)
 
 
-def _has_converged(model: Any) -> bool:
-    iterations, most = getattr(model, "n_iter_", None), getattr(model, "max_iter", None)
-    if iterations is None or most is None or class_name(model) in _STOPS_BY_EPOCHS:
-        return True
-    return bool(np.max(iterations) < most)
+def _number(stated: Any) -> int | None:
+    """Anything else is left for the request's own checks to refuse."""
+    return int(stated) if isinstance(stated, int | float) and 1 <= stated < math.inf else None
 
 
 def _plain(value: Any) -> Any:

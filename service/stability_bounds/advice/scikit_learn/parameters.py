@@ -1,17 +1,19 @@
 """What the estimators' parameters have in common, and what reading them gives."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import ConfigDict, Field
+import numpy as np
+from pydantic import ConfigDict, Field, ValidationError
 
 from stability_bounds.advice.inputs.algorithms import AnyTraining
 from stability_bounds.advice.inputs.losses import AnyLoss
 from stability_bounds.bounds.numeric import is_grid
 from stability_bounds.core.errors import PreconditionFailed
 from stability_bounds.core.model import Amount, Model, Real
+from stability_bounds.core.wording import quoted
 
 InversePenalty = Annotated[
     float,
@@ -29,6 +31,8 @@ ClassWeight = Annotated[
 
 # These change what is printed or how fast it goes, or fix randomness that does not depend on the data.
 HOUSEKEEPING = frozenset({"verbose", "n_jobs", "random_state", "copy_X", "cache_size"})
+_UNSET = "deprecated"  # what scikit-learn gives a parameter that it is about to remove
+_OUT_OF_RANGE = ("greater_than", "less_than")
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Sample:
     label_bound: Real
     """Each of these three is None unless the request gives it: see `needed`."""
     weight_bound: Real | None
+    """None without sample weights, and infinite for weights of unknown size."""
 
     def needed(self, *names: str) -> None:
         if missing := [name for name in names if getattr(self, name) is None]:
@@ -53,7 +58,7 @@ class MissingInputs(PreconditionFailed):
     """A result would apply if the request said more."""
 
     def __init__(self, names: list[str]) -> None:
-        super().__init__(f"it needs {' and '.join(names)}", f"/{names[0]}")
+        super().__init__(f"it needs {' and '.join(f'`{name}`' for name in names)}", f"/{names[0]}")
         self.names = names
 
 
@@ -74,6 +79,25 @@ class Parameters(Model):
 
     immaterial: ClassVar[frozenset[str]] = HOUSEKEEPING
 
+    @classmethod
+    def read(cls, params: Mapping[str, Any]) -> tuple[Self, list[str]]:
+        """The parameters, and a reason for each name or value that is not known here, as from a later version.
+
+        Only a number outside its range is an error.
+        """
+        in_use = [name for name, value in params.items() if not (isinstance(value, str) and value == _UNSET)]
+        reasons = [f"the parameter {quoted(name)} is not known here" for name in cls.unknown(in_use)]
+        try:
+            return cls.model_validate(params), reasons
+        except ValidationError as error:
+            if any(fault["type"].startswith(_OUT_OF_RANGE) or not fault["loc"] for fault in error.errors()):
+                raise
+            unread = dict.fromkeys(str(fault["loc"][0]) for fault in error.errors())
+        reasons += [
+            f"{name}={repr(params[name])[:60]} is not known here" for name in unread if name in in_use
+        ]
+        return cls.model_validate({name: params[name] for name in params.keys() - unread}), reasons
+
     @abstractmethod
     def translate(self, name: str, sample: Sample) -> Translation:
         """Raises `PreconditionFailed`, naming the parameter, if no result bounds this model's loss."""
@@ -90,16 +114,20 @@ class Parameters(Model):
         """The value of a parameter that a remedy may change."""
         return vars(self).get(name) if name != "max_iter" else None
 
-    def refuse_if(self, condition: object, parameter: str, why: str) -> None:
+    def refuse_if(self, condition: object, parameter: str, reason: str) -> None:
         if condition:
             value = getattr(self, parameter)
             shown = f"{value:g}" if isinstance(value, float) else repr(value)[:60]
-            raise PreconditionFailed(f"{parameter}={shown} {why}", f"/estimator/params/{parameter}")
+            raise PreconditionFailed(f"{parameter}={shown} {reason}", f"/estimator/params/{parameter}")
 
     def largest_weight(self, sample: Sample) -> Real | None:
         """Of any row, from `class_weight` and the weights that `fit` is given."""
         weights = getattr(self, "class_weight", None)
         self.refuse_if(isinstance(weights, str), "class_weight", "fits the weights to the training rows")
+        if sample.weight_bound == np.inf:
+            raise PreconditionFailed(
+                "the sample weights have no `estimator.weight_bound`", "/estimator/sample_weights"
+            )
         if not weights:
             return sample.weight_bound
         by_class = max(1.0, *weights.values())  # a class that is not listed has weight 1

@@ -51,9 +51,28 @@ class Columns:
         return replace(self, fitted=(*self.fitted, step), unit_norm=False, **changes)
 
 
+def input_width(steps: Iterable[Any]) -> int | None:
+    """The number of columns that went into fitted steps. Only the first that does anything can know it."""
+    for step in steps:
+        name = class_name(step)
+        if name == "Pipeline" and all(_passes_through(inner) for _, inner in step.steps):
+            continue
+        if name == "Pipeline":
+            return input_width(inner for _, inner in step.steps)
+        if name == "FeatureUnion":
+            return max((input_width([part]) or 0 for _, part in step.transformer_list), default=0) or None
+        if not _passes_through(step):
+            return getattr(step, "n_features_in_", None)
+    return None
+
+
+def _passes_through(step: Any) -> bool:
+    return step is None or isinstance(step, str)
+
+
 def through(steps: Iterable[Any], columns: Columns) -> Columns:
     for step in steps:
-        if step is not None and not isinstance(step, str):  # "passthrough"
+        if not _passes_through(step):
             columns = _through(step, columns)
     return columns
 
@@ -62,6 +81,8 @@ def _through(step: Any, columns: Columns) -> Columns:
     name, count = class_name(step), columns.features
     if name == "Pipeline":
         return through((inner for _, inner in step.steps), columns)
+    if name == "ColumnTransformer" and any(_looks_at_rows(chosen) for *_, chosen in step.transformers):
+        return columns.after("function that picks columns")
     if name in ("ColumnTransformer", "FeatureUnion"):
         return _side_by_side(step, columns)
     if name in _AFFINE:
@@ -86,6 +107,10 @@ def _through(step: Any, columns: Columns) -> Columns:
     if name == "RBFSampler" and step.gamma != "scale":
         return replace(columns, features=step.n_components, unit_norm=False)
     return columns.after(name)
+
+
+def _looks_at_rows(chosen: Any) -> bool:
+    return callable(chosen) and class_name(chosen) != "make_column_selector"
 
 
 def _encoded(step: Any, columns: Columns) -> Columns:

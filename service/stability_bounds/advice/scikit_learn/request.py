@@ -36,15 +36,18 @@ class ScikitLearnModel(Weighted):
     @field_validator("params")
     @classmethod
     def _are_in_range(cls, params: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        _typed(info.data.get("name", ""), params)
+        _read(info.data.get("name", ""), params)
         return params
+
+    def read(self) -> tuple[Parameters | None, list[str]]:
+        """The parameters with their defaults, if any of them matters, and what could not be read."""
+        return _read(self.name, self.params)
 
     @property
     def parameters(self) -> Parameters | None:
-        """With the defaults filled in, if any of them matters."""
-        return _typed(self.name, self.params)
+        return self.read()[0]
 
 
-def _typed(name: str, params: dict[str, Any]) -> Parameters | None:
+def _read(name: str, params: dict[str, Any]) -> tuple[Parameters | None, list[str]]:
     parameters = KNOWN[name].parameters if name in KNOWN else None
-    return None if parameters is None else parameters.model_validate(params)
+    return (None, []) if parameters is None else parameters.read(params)

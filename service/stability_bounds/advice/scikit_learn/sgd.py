@@ -12,13 +12,13 @@ from stability_bounds.advice.scikit_learn.parameters import (
     HOUSEKEEPING,
     ClassWeight,
     FitIntercept,
-    Parameters,
     Penalty,
     Sample,
     Translation,
     require_two_classes,
 )
-from stability_bounds.advice.scikit_learn.penalties import SCALINGS, SGD_HUBER_KNEE, Estimator
+from stability_bounds.advice.scikit_learn.penalised import Penalised
+from stability_bounds.advice.scikit_learn.penalties import SCALINGS, SGD_HUBER_KNEE
 from stability_bounds.bounds.numeric import anywhere
 from stability_bounds.core.errors import PreconditionFailed
 from stability_bounds.core.model import Amount, Count, Number, Real
@@ -34,12 +34,12 @@ LearningRate = Annotated[
 Power = Annotated[Number, Field(description="With `invscaling`, step t has size eta0 / t^power_t.")]
 
 
-class Sgd(Parameters):
+class Sgd(Penalised):
     # Each of these matters only with a setting that is refused.
     immaterial = HOUSEKEEPING | {"l1_ratio", "n_iter_no_change", "validation_fraction"}
 
     loss: str
-    alpha: Penalty = SCALINGS["SGDClassifier"].default
+    alpha: Penalty = 1e-4
     fit_intercept: FitIntercept = True
     penalty: Literal["l2", "l1", "elasticnet"] | None = "l2"
     """The kind of penalty."""
@@ -63,9 +63,7 @@ class Sgd(Parameters):
     """Whether training starts from the last fit."""
 
     def translate(self, name: str, sample: Sample) -> Translation:
-        estimator: Estimator = "SGDRegressor" if sample.classes is None else "SGDClassifier"
-        losses = SCALINGS[estimator].losses
-        self.refuse_if(self.loss not in losses, "loss", "is a loss that has no name here")
+        self.refuse_if(self.loss not in self.scaling().losses, "loss", "is a loss that has no name here")
         self.refuse_if(
             "insensitive" in self.loss and self.epsilon > 0, "epsilon", "gives a loss that has no name here"
         )
@@ -75,17 +73,19 @@ class Sgd(Parameters):
         self.refuse_if(self.early_stopping, "early_stopping", _STOPS_BY_DATA)
         self.refuse_if(self.tol is not None, "tol", _STOPS_BY_DATA)
         self.refuse_if(self.average, "average", "takes an average of the iterates that no result covers")
-        self.refuse_if(self.warm_start, "warm_start", "may start from weights that depend on the data")
+        self.refuse_if(
+            self.warm_start, "warm_start", "or partial_fit may start from weights that depend on the data"
+        )
         self.refuse_if(getattr(self, "class_weight", None), "class_weight", "weights the steps")
         if sample.weight_bound is not None:
             raise PreconditionFailed("sample weights in SGD are not covered", "/estimator/weight_bound")
         require_two_classes(name, sample)
-        loss, factor = losses[self.loss]
+        loss, factor = self.our_loss
         step_size = self._step_size(factor)
         sample.needed("feature_norm", *(["label_bound"] if sample.classes is None else []))
         named = NamedLoss.model_construct(
             name=loss,
-            ridge=self.alpha / factor if self.penalty else np.float64(0.0),
+            ridge=self.ridge(sample.n) if self.penalty else np.float64(0.0),
             knee=self.epsilon if loss == "huber" else None,
             feature_norm=sample.feature_norm,
             label_bound=sample.label_bound if sample.classes is None else np.float64(1.0),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from stability_bounds.advice.scikit_learn.penalties import SCALINGS
 from stability_bounds.certification.existing.request import ExistingLinearModel
 from stability_bounds.certification.notes import CertificateNote
 
@@ -15,14 +14,16 @@ def advice(
     request: ExistingLinearModel, ridge: float, count: int, terms: dict[str, float]
 ) -> Iterator[CertificateNote]:
     """`terms` are those of the bound on a loss in [0, 1]."""
-    settings, beta = request.scikit_learn, terms["bias"]
+    estimator, beta = request.estimator, terms["bias"]
     if beta > 2 * _USEFUL_BETA:
         needed = ridge * beta / _USEFUL_BETA
         stated, works = f"The ridge {ridge:.4g}", f"a ridge of {needed:.3g} or more"
-        if settings is not None:
-            name = SCALINGS[settings.estimator].parameter
-            own = getattr(settings, name) or SCALINGS[settings.estimator].default
-            enough = own * (ridge / needed if name == "C" else needed / ridge)
+        if estimator is not None:
+            name, own, enough = (
+                estimator.penalty_name,
+                estimator.penalty_value,
+                estimator.penalty_for(needed, count),
+            )
             stated = f"{name} = {own:.4g}, which is a ridge of {ridge:.4g} on {count} rows,"
             works = f"{name} = {enough:.3g} or {'less' if name == 'C' else 'more'}"
         detail = (
@@ -31,7 +32,7 @@ def advice(
             "Or keep this model, and certify its predictions on held-out rows."
         )
         yield CertificateNote(kind="weak_penalty", detail=detail)
-    is_penalised = settings is not None and SCALINGS[settings.estimator].penalises_intercept
+    is_penalised = estimator is not None and estimator.scaling().penalises_intercept
     if request.intercept is not None and not is_penalised:
         detail = (
             f"The theory needs every weight penalised, and {_UNPENALISED} leave the intercept free. The bound "
@@ -39,15 +40,13 @@ def advice(
             "distance. Append a constant column to the rows, and train with fit_intercept=False."
         )
         yield CertificateNote(kind="intercept", detail=detail)
-    if settings and settings.estimator.startswith("SGD"):
-        schedule = settings.learning_rate or ("optimal" if settings.estimator == "SGDClassifier" else None)
-        if schedule == "optimal":
-            detail = (
-                'learning_rate="optimal" starts with a large step, 10 for the hinge loss at the default alpha, '
-                "and tol stops the run by looking at the data. SGD's stability bounds cover neither, so this "
-                f"bound uses only the distance to the minimiser. {_covered_steps(request, ridge)}"
-            )
-            yield CertificateNote(kind="step_size", detail=detail)
+    if estimator is not None and getattr(estimator, "learning_rate", None) == "optimal":
+        detail = (
+            'learning_rate="optimal" starts with a large step, 10 for the hinge loss at the default alpha, '
+            "and tol stops the run by looking at the data. SGD's stability bounds are then of no use, so this "
+            f"bound uses only the distance to the minimiser. {_covered_steps(request, ridge, estimator.our_loss.factor)}"
+        )
+        yield CertificateNote(kind="step_size", detail=detail)
     if terms["optimization"] > _NOTICEABLE:
         detail = (
             "The weights are far from the minimiser of this loss and ridge, which adds "
@@ -57,8 +56,7 @@ def advice(
         yield CertificateNote(kind="far_from_minimiser", detail=detail)
 
 
-def _covered_steps(request: ExistingLinearModel, ridge: float) -> str:
-    assert request.scikit_learn is not None
+def _covered_steps(request: ExistingLinearModel, ridge: float, factor: float) -> str:
     exponent, smoothness = request.training_loss.holder(request.feature_norm)
     settings = 'learning_rate="constant", tol=None and fit_intercept=False'
     if exponent < 1:
@@ -67,6 +65,4 @@ def _covered_steps(request: ExistingLinearModel, ridge: float) -> str:
             f"grows with eta0 times the square root of the number of steps. Use {settings} with a small eta0, "
             "which /v1/assess can check, or a smooth loss."
         )
-    own_loss = SCALINGS[request.scikit_learn.estimator].losses.get(request.scikit_learn.loss or "")
-    factor = 1 if own_loss is None else own_loss.factor
     return f"They cover {settings}, with eta0 <= {1 / (factor * (smoothness + ridge)):.3g}."

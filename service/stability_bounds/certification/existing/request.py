@@ -5,8 +5,11 @@ from typing import Annotated, Literal, Self, cast
 import numpy as np
 from pydantic import Field, model_validator
 
+from stability_bounds.advice.scikit_learn.known import penalised
+from stability_bounds.advice.scikit_learn.penalised import Penalised
 from stability_bounds.advice.scikit_learn.penalties import SCALINGS, SGD_HUBER_KNEE, Estimator
 from stability_bounds.certification.options import CertificateDelta, Clip, Metric, Scale
+from stability_bounds.core.errors import blaming
 from stability_bounds.core.losses import Classes, Loss
 from stability_bounds.core.model import LARGEST, Count, Flag, Model, Number
 from stability_bounds.tables.encoding.source import MOST_CLASSES, LabelValue, TableSource
@@ -195,3 +198,12 @@ class ExistingLinearModel(Model):
         if self.scikit_learn is not None and self.loss.name == "huber" and self.loss.knee is None:
             return self.loss.model_copy(update={"knee": SGD_HUBER_KNEE})
         return self.loss
+
+    @property
+    def estimator(self) -> Penalised | None:
+        """What `scikit_learn` describes."""
+        if (settings := self.scikit_learn) is None:
+            return None
+        stated = settings.model_dump(exclude={"estimator", "loss"})
+        with blaming("/scikit_learn"):
+            return penalised(settings.estimator).fitting(self.training_loss.name, settings.loss, **stated)

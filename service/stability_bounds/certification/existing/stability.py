@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from stability_bounds.advice.scikit_learn.penalties import SCALINGS, ridge_weight
 from stability_bounds.bounds.answer import Answer, rounded_up
 from stability_bounds.bounds.claims import Guarantee
 from stability_bounds.bounds.paper.strongly_convex import StronglyConvexExcessRisk
@@ -105,24 +104,11 @@ def _check_bounds(request: ExistingLinearModel, norm: float, features: Features,
 
 
 def _ridge(request: ExistingLinearModel, count: int) -> float:
-    ridge = request.training_loss.ridge
-    if (settings := request.scikit_learn) is not None:
-        scaling = SCALINGS[settings.estimator]
-        stated = {"C": settings.C, "alpha": settings.alpha}
-        stated[scaling.parameter] = stated[scaling.parameter] or scaling.default
-        ridge = float(
-            ridge_weight(
-                settings.estimator,
-                request.training_loss.name,
-                count,
-                **stated,
-                own_loss=settings.loss,
-                pointer="/scikit_learn",
-            )
-        )
+    estimator = request.estimator
+    ridge = request.training_loss.ridge if estimator is None else float(estimator.ridge(count))
     if not SMALLEST_SCALE <= ridge <= LARGEST_SCALE:
         detail = f"the ridge is {ridge:g}, and must be from {SMALLEST_SCALE:g} to {LARGEST_SCALE:g}"
-        raise InputError(detail, "/loss/ridge" if settings is None else "/scikit_learn")
+        raise InputError(detail, "/loss/ridge" if estimator is None else "/scikit_learn")
     return ridge
 
 
