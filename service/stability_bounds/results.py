@@ -20,7 +20,7 @@ _LONGEST_REPR_FIELD = 70
 _MOST_REPR_FIELDS = 16
 
 
-class Result(Model):
+class Displayed(Model):
     """An answer that is the same over HTTP and in Python."""
 
     def sentence(self) -> str:
@@ -34,10 +34,6 @@ class Result(Model):
 
     def shown_records(self) -> Sequence[Mapping[str, Cell]]:
         """The rows that `print` shows under the sentence."""
-        return []
-
-    def cited(self) -> Sequence[str]:
-        """The ids of the catalogue's results that this answer uses."""
         return []
 
     def note_lines(self) -> list[str]:
@@ -64,6 +60,30 @@ class Result(Model):
         rest = [f"The first {len(rows)} of {len(records)} rows."] if len(records) > len(rows) else []
         after = "".join(f"<p>{escape(line)}</p>" for line in (*rest, *self.note_lines()))
         return f"<p style='white-space: pre-line'>{escape(self.sentence())}</p><table>{table}</table>{after}"
+
+
+class Result(Displayed):
+    """An answer whose table can go into a paper."""
+
+    def cited(self) -> Sequence[str]:
+        """The ids of the catalogue's results that this answer uses, beside any that its table names."""
+        return []
+
+    def to_latex(self) -> str:
+        """The table of `records` for booktabs, with a citation for each result. `bibtex` gives their entries."""
+        from stability_bounds.catalogue import latex
+
+        records = self.records()
+        header, *rows = _cells(records)
+        return latex.table(records, header, rows, self.cited())
+
+    @property
+    def bibtex(self) -> str:
+        """The entries of the works that `to_latex` cites."""
+        from stability_bounds.catalogue import latex
+
+        named = (cell for record in self.records() for pair in record.items() for cell in pair)
+        return latex.bibtex([*self.cited(), *named])
 
 
 class PlottedResult(Result):

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 from sklearn import linear_model, svm
 
+import stability_bounds as sb
 from stability_bounds.advice.setup import EXAMPLE
 from stability_bounds.catalogue.entries import BOUNDS
 from stability_bounds.core.losses import Loss
@@ -86,7 +87,7 @@ def test_two_sided_leaves_out_the_one_sided_results(client):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"momentum": 0.9}, "momentum"),
+        ({"momentum": 0.9, "step_size": 0.1}, "momentum"),
         ({"name": "adam"}, "adaptive"),
         ({"sample_weights": True}, "sample weights"),
         ({"early_stopping": True}, "data-dependent stopping"),

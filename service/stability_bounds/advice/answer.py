@@ -29,6 +29,7 @@ class Best(Model):
     """A classifier's test error."""
     error_gap: Assessed | None = None
     """A classifier's test error minus its training error."""
+    expected_error_gap: Assessed | None = None
     gap: Assessed | None = None
     """Test loss minus training loss."""
     expected_gap: Assessed | None = None
@@ -84,6 +85,9 @@ class Assessment(Result):
         if self.headline is None or self.best[self.headline].vacuous:
             return self.next_step
         return f"{self.best[self.headline].statement} {self.next_step}"
+
+    def shown_records(self) -> list[dict[str, Cell]]:
+        return self.records() if len(self.best.entries()) > 1 else []
 
     def records(self) -> list[dict[str, Cell]]:
         columns = ("quantity", "value", "guarantee", "vacuous", "id")

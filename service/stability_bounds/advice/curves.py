@@ -16,6 +16,7 @@ from stability_bounds.advice.levels import levels_of
 from stability_bounds.advice.setup import EXAMPLE, Setup
 from stability_bounds.advice.variables import DOMAINS, domain_of, variables_of
 from stability_bounds.bounds.claims import Guarantee
+from stability_bounds.catalogue.entries import legend_label
 from stability_bounds.catalogue.sweep import Values, axis_of, length
 from stability_bounds.core.chart import Axis, Chart, Series, scale_for
 from stability_bounds.core.errors import InputError, LimitExceeded, PreconditionFailed, blaming
@@ -76,6 +77,12 @@ class Curves(PlottedResult):
         columns: dict[str, Sequence[Cell]] = {self.vary: self.axis, **least}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
+    def shown_records(self) -> list[dict[str, Cell]]:
+        return self.records()
+
+    def cited(self) -> list[str]:
+        return [curve.id for curve in self.curves]
+
     def charts(self) -> list[Chart]:
         """One for each quantity, with its lowest curves."""
         if not self.curves:
@@ -96,7 +103,7 @@ class Curves(PlottedResult):
             return float(np.nanmin(np.array(curve.values, dtype=float) - best))
 
         shown = sorted(group, key=nearest_to_best)[:_MOST_LINES]
-        series = [Series(label=curve.id, x=self.axis, y=curve.values) for curve in shown]
+        series = [Series(label=legend_label(curve.id), x=self.axis, y=curve.values) for curve in shown]
         levels = _least(level for curve in group for level in (curve.trivial, curve.untrained))
         is_level = len(set(levels)) == 1
         if not is_level:
@@ -131,7 +138,7 @@ def curves(request: CurvesRequest) -> Curves:
     if not ((axis >= domain.low) & (axis <= high)).all():
         raise InputError(f"{path} must lie between {domain.low:g} and {high:g}", "/values")
 
-    found: dict[str, Curve] = {}
+    found: dict[tuple[str, str], Curve] = {}
     with np.errstate(all="ignore"), blaming("/setup"):
         facts_of(setup)  # refuses a set-up that contradicts itself
         points: dict[int, Facts] = {}
@@ -144,12 +151,12 @@ def curves(request: CurvesRequest) -> Curves:
     return Curves(vary=path, axis=axis.tolist(), curves=list(found.values()))
 
 
-def _add_point(found: dict[str, Curve], chain: Chain, place: int, count: int) -> None:
+def _add_point(found: dict[tuple[str, str], Curve], chain: Chain, place: int, count: int) -> None:
     for applied in chain.applied:
         if applied.quantity in Best.model_fields:
-            bound, gaps = applied.bound, [None] * count
-            if bound.id not in found:
-                found[bound.id] = Curve(
+            bound, key, gaps = applied.bound, (applied.bound.id, applied.quantity), [None] * count
+            if key not in found:
+                found[key] = Curve(
                     id=bound.id,
                     quantity=applied.quantity,
                     guarantee=bound.kind(),
@@ -157,7 +164,7 @@ def _add_point(found: dict[str, Curve], chain: Chain, place: int, count: int) ->
                     trivial=gaps,
                     untrained=gaps,
                 )
-            curve, levels = found[bound.id], levels_of(bound, chain.facts)
+            curve, levels = found[key], levels_of(bound, chain.facts)
             curve.values[place] = float(applied.value)
             curve.trivial[place], curve.untrained[place] = (
                 float(level) if level < np.inf else None for level in levels

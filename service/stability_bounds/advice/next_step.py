@@ -4,7 +4,7 @@ from stability_bounds.advice.answer import Assessed, Best
 from stability_bounds.advice.chain import Chain
 from stability_bounds.advice.facts.record import Facts
 from stability_bounds.advice.held_out import HeldOut
-from stability_bounds.advice.inputs.algorithms import BaggingTraining, ErmTraining, Iterative
+from stability_bounds.advice.inputs.algorithms import BaggingTraining, ErmTraining, Iterative, NoisyTraining
 from stability_bounds.advice.inputs.losses import NamedLoss
 from stability_bounds.advice.scikit_learn.parameters import MissingInputs
 from stability_bounds.advice.variables import OUTSIDE_THE_MODEL
@@ -15,6 +15,7 @@ from stability_bounds.core.wording import rounded_up
 
 # What each kind of algorithm needs for any stability result, with the most basic first.
 _STEPS_NEED = (Assume.PLAIN_STEPS, Assume.FIXED_STEPS, Assume.CONVEX, Assume.RIDGE_OR_NONE)
+_MOMENTUM_NEEDS = (Assume.MOMENTUM_STEPS, *_STEPS_NEED[1:], Assume.UNCONSTRAINED, Assume.SMOOTH)
 _MINIMISER_NEEDS = (Assume.CONVEX, Assume.STRONGLY_CONVEX)
 
 _MEANINGS = {
@@ -65,8 +66,10 @@ def objection_to_training(facts: Facts) -> str | None:
         return learner.obstacle.detail
     if isinstance(learner.algorithm, ErmTraining):
         needs = [*_MINIMISER_NEEDS, *[Assume.FIXED_WEIGHTS] * learner.algorithm.is_weighted]
+    elif isinstance(learner.algorithm, NoisyTraining):
+        needs = [Assume.NOISY_STEPS, Assume.FIXED_STEPS]
     elif isinstance(learner.algorithm, Iterative):
-        needs = [*_STEPS_NEED]
+        needs = [*(_MOMENTUM_NEEDS if facts.values.get("momentum") else _STEPS_NEED)]
     return next(filter(None, map(facts.objections.get, needs)), None)
 
 
@@ -75,7 +78,10 @@ def _cause(chain: Chain) -> str:
     facts = chain.facts
     if objection := objection_to_training(facts):
         return objection.replace("it needs", "a bound needs")
-    if isinstance(facts.learner.algorithm, Iterative | ErmTraining) and "lipschitz" not in facts.values:
+    algorithm = facts.learner.algorithm
+    if isinstance(algorithm, NoisyTraining):
+        return "the loss has no `loss_bound`, and without `classes` there is no error rate to bound"
+    if isinstance(algorithm, Iterative | ErmTraining) and "lipschitz" not in facts.values:
         return _why_no_lipschitz(facts)
     failed = (failure.detail for id, failure in chain.failures.items() if BOUNDS[id].supplies)
     return next(failed, "the loss has no known bound")
@@ -87,7 +93,7 @@ def _why_no_lipschitz(facts: Facts) -> str:
         return "the loss has no stated `lipschitz`"
     if "initial_gradient" not in known:
         return "the loss has no `label_bound`"
-    if known["holder_exponent"] == 1:
+    if known["holder_exponent"] == 1 and not known.get("momentum"):
         limit = 2 / (known["smoothness"] + 2 * known.get("ridge", 0.0))
         return f"steps larger than {limit:.6g} may diverge"
     return "the gradient has no bound at this step size"
@@ -101,6 +107,10 @@ def _use(best: Best, shown: Assessed, chain: Chain, hold_out: str) -> str:
         if "error" in best:
             return f"The training error is too high for a bound below guessing, so improve the model or {hold_out}."
         return f"Add {value} to the training error to bound the test error, or state `training_error` for a tighter bound."
+    if shown.quantity == "expected_error_gap":
+        return (
+            f"That is an average over samples and runs, so for a bound on your own trained model, {hold_out}."
+        )
     if shown.quantity == "gap":
         learner, add = chain.facts.learner, f"add {value} to the training loss to bound the test loss"
         if "error" in best:

@@ -76,7 +76,12 @@ def remedies(setup: Setup, vacuous: Sequence[Applied]) -> list[list[Remedy]]:
             found = _Search(setup, vacuous, _AT_ONCE).run()
         except PointByPoint:
             found = _Search(setup, vacuous, _ONE_BY_ONE).run()
-    return [sorted(found[applied.bound.id], key=_size) for applied in vacuous]
+    return [sorted(found[_key(applied)], key=_size) for applied in vacuous]
+
+
+def _key(applied: Applied) -> str:
+    """One result may bound two quantities."""
+    return f"{applied.bound.id} {applied.quantity}"
 
 
 def _size(remedy: Remedy) -> float:
@@ -86,13 +91,13 @@ def _size(remedy: Remedy) -> float:
 class _Search:
     def __init__(self, setup: Setup, vacuous: Sequence[Applied], effort: _Effort) -> None:
         self.setup, self.effort, self.now = setup, effort, variables_of(setup)
-        self.claims = {applied.bound.id: applied.bound.claim for applied in vacuous}
-        self.needed = {*self.claims, *(id for applied in vacuous for id in applied.via)}
+        self.claims = {_key(applied): applied.bound.claim for applied in vacuous}
+        self.needed = {id for applied in vacuous for id in (applied.bound.id, *applied.via)}
 
     def run(self) -> dict[str, list[Remedy]]:
         coarse = {path: self._ladder(path, self.effort.coarse) for path in self.now}
         trials = self._try(coarse)
-        aims = {id: self._aim(id, trials[id]) for id in self.claims}
+        aims = {key: self._aim(key, trials[key]) for key in self.claims}
         brackets: dict[str, list[tuple[float, float]]] = {}
         for _, paths in aims.values():
             for path, useful in paths.items():
@@ -101,14 +106,14 @@ class _Search:
             self._try({path: self._within(path, ends) for path, ends in brackets.items()}) if brackets else {}
         )
         return {
-            id: [found for path in paths if (found := self._remedy(path, trials[id][path], share))]
-            for id, (share, paths) in aims.items()
+            key: [found for path in paths if (found := self._remedy(path, trials[key][path], share))]
+            for key, (share, paths) in aims.items()
         }
 
-    def _aim(self, id: str, trials: Mapping[str, _Trial]) -> tuple[float, dict[str, float]]:
+    def _aim(self, key: str, trials: Mapping[str, _Trial]) -> tuple[float, dict[str, float]]:
         """The first share that any input can reach, and the nearest such value of each input that can."""
         # Another model would have another training error, on which a bound on the error rate depends.
-        paths = [path for path in trials if path in OUTSIDE_THE_MODEL or self.claims[id] is not Claim.ERROR]
+        paths = [path for path in trials if path in OUTSIDE_THE_MODEL or self.claims[key] is not Claim.ERROR]
         for share in _SHARES:
             places = {path: trials[path].nearest(share, self.now[path]) for path in paths}
             if found := {path: trials[path].candidates[at] for path, at in places.items() if at is not None}:
@@ -151,7 +156,7 @@ class _Search:
         parts = {
             path: slice(end - len(candidates[path]), end) for path, end in zip(candidates, ends, strict=True)
         }
-        found = {id: np.full((2, ends[-1]), np.nan) for id in self.claims}
+        found = {key: np.full((2, ends[-1]), np.nan) for key in self.claims}
         if self.effort is _AT_ONCE:
             point = {path: np.full(ends[-1], self.now[path]) for path in candidates}
             for path, part in parts.items():
@@ -162,20 +167,20 @@ class _Search:
                 for at, candidate in enumerate(candidates[path], part.start):
                     self._fill({path: candidate}, found, at)
         return {
-            id: {path: _Trial(candidates[path], values[part], shares[part]) for path, part in parts.items()}
-            for id, (values, shares) in found.items()
+            key: {path: _Trial(candidates[path], values[part], shares[part]) for path, part in parts.items()}
+            for key, (values, shares) in found.items()
         }
 
     def _fill(self, point: Point, found: Mapping[str, Floats], where: slice | int) -> None:
         with suppress(InputError), collecting_failures() as failures:
             chain = Chain(facts_of(self.setup, point), self.needed)
             for applied in chain.applied:
-                if applied.bound.id in found:
+                if _key(applied) in found:
                     value: Real = applied.value
                     for failure in failures:  # of the set-up itself, such as a batch that is larger than n
                         value = np.where(failure.where, np.nan, value)
-                    found[applied.bound.id][0, where] = value
-                    found[applied.bound.id][1, where] = (
+                    found[_key(applied)][0, where] = value
+                    found[_key(applied)][1, where] = (
                         value / levels_of(applied.bound, chain.facts).vacuous_from
                     )
 

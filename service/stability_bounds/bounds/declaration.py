@@ -57,6 +57,8 @@ class Bound(Model):
 
     id: ClassVar[str]
     source: ClassVar[Source]
+    origin: ClassVar[str | None] = None
+    """The work that first proved the result, where `source` only presents it."""
     claim: ClassVar[Claim]
     guarantee: ClassVar[Guarantee]
     bounds: ClassVar[str]

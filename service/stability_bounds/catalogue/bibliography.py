@@ -1,27 +1,50 @@
-"""BibTeX for the works that the catalogue's results come from."""
+"""The works that the catalogue's results come from, as BibTeX and as a legend names them."""
+
+from dataclasses import dataclass
 
 from stability_bounds.bounds.claims import DERIVED, PAPER, SLIDES
+from stability_bounds.bounds.slides.origins import FINE_GRAINED, GRADIENT_DOMINATED, HARDT_RECHT_SINGER
 from stability_bounds.core.version import VERSION
 
 _JMLR = "Journal of Machine Learning Research"
+_ICML = "International Conference on Machine Learning"
+_ACCENTS = str.maketrans({"á": "{\\'a}", "é": "{\\'e}"})
 
 
-def _entry(kind: str, key: str, **fields: str | int) -> str:
-    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@{kind}{{{key},\n{lines}}}\n"
+@dataclass(frozen=True)
+class Reference:
+    kind: str
+    key: str
+    fields: dict[str, str | int]
+
+    @property
+    def bibtex(self) -> str:
+        lines = "".join(f"  {name} = {{{value}}},\n" for name, value in self.fields.items())
+        return f"@{self.kind}{{{self.key},\n{lines}}}\n".translate(_ACCENTS)
+
+    @property
+    def author_and_year(self) -> str:
+        names = [author.partition(",")[0].strip("{}") for author in str(self.fields["author"]).split(" and ")]
+        return f"{' and '.join(names) if len(names) <= 2 else names[0] + ' et al.'} ({self.fields['year']})"
 
 
-def _article(key: str, author: str, title: str, journal: str, volume: int, pages: str, year: int) -> str:
+def _entry(kind: str, key: str, **fields: str | int) -> list[Reference]:
+    return [Reference(kind, key, fields)]
+
+
+def _article(
+    key: str, author: str, title: str, journal: str, volume: int, pages: str, year: int
+) -> list[Reference]:
     return _entry(
         "article", key, author=author, title=title, journal=journal, volume=volume, pages=pages, year=year
     )
 
 
-def _preprint(key: str, author: str, number: str, year: int, title: str) -> str:
+def _preprint(key: str, author: str, number: str, year: int, title: str) -> list[Reference]:
     return _entry("misc", key, author=author, title=title, year=year, eprint=number, archivePrefix="arXiv")
 
 
-BIBTEX = {
+REFERENCES = {
     PAPER: _article(
         "fan2024pointwise",
         "Fan, Jun and Lei, Yunwen",
@@ -41,12 +64,43 @@ BIBTEX = {
         note="Joint work with Yiming Ying",
         year=2023,
     ),
+    HARDT_RECHT_SINGER: _entry(
+        "inproceedings",
+        "hardt2016train",
+        author="Hardt, Moritz and Recht, Benjamin and Singer, Yoram",
+        title="Train faster, generalize better: stability of stochastic gradient descent",
+        booktitle=_ICML,
+        pages="1225--1234",
+        year=2016,
+    ),
+    FINE_GRAINED: _entry(
+        "inproceedings",
+        "lei2020fine",
+        author="Lei, Yunwen and Ying, Yiming",
+        title="Fine-grained analysis of stability and generalization for stochastic gradient descent",
+        booktitle=_ICML,
+        pages="5809--5819",
+        year=2020,
+    ),
+    GRADIENT_DOMINATED: _entry(
+        "inproceedings",
+        "lei2021sharper",
+        author="Lei, Yunwen and Ying, Yiming",
+        title="Sharper generalization bounds for learning with gradient-dominated objective functions",
+        booktitle="International Conference on Learning Representations",
+        year=2021,
+    ),
     DERIVED: _entry(
-        "manual", "stabilitybounds", title="Stability Bounds: derivations", note=f"Version {VERSION}"
+        "manual",
+        "stabilitybounds",
+        author="{Stability Bounds}",
+        year=2027,
+        title="Stability Bounds: derivations",
+        note=f"Version {VERSION}",
     ),
     "Bousquet and Elisseeff, Stability and Generalization": _article(
         "bousquet2002stability",
-        "Bousquet, Olivier and Elisseeff, Andr{\\'e}",
+        "Bousquet, Olivier and Elisseeff, André",
         "Stability and generalization",
         _JMLR,
         2,
@@ -65,7 +119,7 @@ BIBTEX = {
     "Feldman and Vondrák, 2018": _entry(
         "inproceedings",
         "feldman2018generalization",
-        author="Feldman, Vitaly and Vondr{\\'a}k, Jan",
+        author="Feldman, Vitaly and Vondrák, Jan",
         title="Generalization bounds for uniformly stable algorithms",
         booktitle="Advances in Neural Information Processing Systems",
         volume=31,

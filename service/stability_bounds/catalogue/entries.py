@@ -10,12 +10,12 @@ from typing import Any, Literal
 from stability_bounds import bounds
 from stability_bounds.bounds.claims import DERIVED, PAPER, SLIDES, Claim, Guarantee, Source
 from stability_bounds.bounds.declaration import Bound
-from stability_bounds.catalogue.bibliography import BIBTEX
+from stability_bounds.catalogue.bibliography import REFERENCES, Reference
 from stability_bounds.core.discovery import declared_in
 from stability_bounds.core.errors import NotFound
 from stability_bounds.core.model import LARGEST, SMALLEST, Cell, Model
 from stability_bounds.core.schedules import PowerSchedule
-from stability_bounds.results import Result
+from stability_bounds.results import Displayed
 
 _WORKS = (DERIVED, PAPER, SLIDES)
 
@@ -45,7 +45,7 @@ class Input(Model):
         return "integer" in self.types
 
 
-class Entry(Result):
+class Entry(Displayed):
     id: str
     summary: str
     source: Source
@@ -60,7 +60,7 @@ class Entry(Result):
     example: dict[str, Any]
     """A valid request body."""
     bibtex: str
-    """How to cite the source."""
+    """How to cite the result: the paper that first proved it, and then any talk that it is taken from."""
 
     def sentence(self) -> str:
         inputs = [
@@ -86,6 +86,15 @@ def find(bound_id: str) -> type[Bound]:
     return BOUNDS[bound_id]
 
 
+def references(bound_id: str) -> list[Reference]:
+    bound = BOUNDS[bound_id]
+    return [reference for work in (bound.origin, bound.source.work) if work for reference in REFERENCES[work]]
+
+
+def legend_label(bound_id: str) -> str:
+    return f"{references(bound_id)[0].author_and_year}: {bound_id}"
+
+
 def summary(bound: type[Bound]) -> str:
     return inspect.cleandoc(bound.__doc__ or "").partition("\n")[0]
 
@@ -106,7 +115,7 @@ def entry(bound_id: str) -> Entry:
         corrections=list(bound.corrections),
         inputs=sorted(inputs, key=lambda field: (not field.required, field.name not in bound.example)),
         example=bound.example,
-        bibtex=BIBTEX[bound.source.work],
+        bibtex="".join(reference.bibtex for reference in references(bound_id)),
     )
 
 

@@ -11,12 +11,13 @@ from stability_bounds.bounds.declaration import Bound
 from stability_bounds.catalogue.inputs import blaming_inputs, completed, numeric_input
 from stability_bounds.catalogue.search import Domain, Miss, Reach, reach
 from stability_bounds.catalogue.surface import Surface
-from stability_bounds.core.errors import PreconditionFailed, UnreachableTarget
+from stability_bounds.core.errors import InputError, PreconditionFailed, UnreachableTarget
 from stability_bounds.core.limits import LISTED_STEPS
-from stability_bounds.core.model import Floats, Model, NonNegative
+from stability_bounds.core.model import Floats, Fraction, Model, NonNegative, Real
 from stability_bounds.results import Result
 
 _WIDTH, _LOOPING_WIDTH = 126, 1
+_ROUNDING = 1 - 1e-12  # 0.07 * 100 is a little above 7
 
 
 class SolveRequest(Model):
@@ -29,6 +30,14 @@ class SolveRequest(Model):
     prefer: Literal["lowest", "highest"] | None = None
     """Which end of the values that meet the target. The default is the lowest, unless that is simply the
     least that the input can be, as for the steps of a bound that grows with them. For n it is the lowest."""
+    error_rate: Fraction | None = None
+    """In solving for n, in place of the input `errors`: the share of errors stays at this, and not their count."""
+
+    def varied(self, value: Real) -> dict[str, Real]:
+        """The inputs that change with the one that is solved for."""
+        if self.error_rate is None:
+            return {self.solve_for: value}
+        return {"n": value, "errors": np.ceil(self.error_rate * value * _ROUNDING)}
 
 
 class Solution(Result):
@@ -43,15 +52,22 @@ class Solution(Result):
     highest: int | float
     """The two ends of the values that meet the target. A stepped bound may miss it in between."""
     answer: Answer
+    statement: str
+    """The solution, and what was held fixed."""
+    notes: list[str]
 
     def sentence(self) -> str:
-        return f"{self.solve_for} = {self.solution} meets the target. {self.answer.statement}"
+        return f"{self.statement} {self.answer.statement}"
+
+    def cited(self) -> list[str]:
+        return [self.id]
 
 
-def along(surface: Surface, name: str, domain: Domain, target: float, hint: Any = None) -> Reach | Miss:
+def _along(surface: Surface, request: SolveRequest, domain: Domain) -> Reach | Miss:
     def curve(points: Floats) -> Floats:
-        return surface.at({name: points})
+        return surface.at(request.varied(points))
 
+    name, target, hint = request.solve_for, request.target, request.inputs.get(request.solve_for)
     hints = [hint] if isinstance(hint, float | int) and domain.low <= hint <= domain.high else []
     curve(np.array([domain.low]))  # shows whether the surface takes arrays
     if not surface.loops:
@@ -64,10 +80,16 @@ def along(surface: Surface, name: str, domain: Domain, target: float, hint: Any 
 def solve(bound: type[Bound], request: SolveRequest) -> Solution:
     name, target = request.solve_for, request.target
     field = numeric_input(bound, name, "/solve_for")
+    if request.error_rate is not None and (name != "n" or "errors" not in bound.model_fields):
+        raise InputError(
+            "`error_rate` is for solving for n, with a result that takes `errors`", "/error_rate"
+        )
     domain = Domain(field.minimum, field.maximum, field.is_whole)
     with blaming_inputs({name: "/solve_for"}):
-        surface = Surface.of(completed(bound, request.inputs, {name: domain.low}), skips_above=LISTED_STEPS)
-        found = along(surface, name, domain, target, request.inputs.get(name))
+        surface = Surface.of(
+            completed(bound, request.inputs, request.varied(domain.low)), skips_above=LISTED_STEPS
+        )
+        found = _along(surface, request, domain)
         if isinstance(found, Miss) and np.isnan(found.value):
             refusal = max(surface.refusals, key=lambda refusal: refusal.count)
             raise PreconditionFailed(f"no {name} meets the conditions: {refusal.detail}", refusal.pointer)
@@ -86,7 +108,7 @@ def solve(bound: type[Bound], request: SolveRequest) -> Solution:
         limited_by = "range"
     number = int if domain.whole else float
     for doublings in range(40):  # one point can round otherwise than an array, in the last digit
-        answer = evaluate(completed(bound, request.inputs, {name: solution}))
+        answer = evaluate(completed(bound, request.inputs, request.varied(solution)))
         if answer.value is not None and answer.value <= target:
             return Solution(
                 id=bound.id,
@@ -97,8 +119,38 @@ def solve(bound: type[Bound], request: SolveRequest) -> Solution:
                 lowest=number(found.lowest if highest else solution),
                 highest=number(solution if highest else found.highest),
                 answer=answer,
+                statement=f"{name} = {number(solution)} meets the target, with {_held(request)}.",
+                notes=_on_the_rate(bound, request, solution),
             )
         nudge = 2**doublings * (1 if domain.whole else solution * 1e-14)
         solution = min(max(solution + inwards * nudge, found.lowest), found.highest)
     detail = f"the bound comes to {target:g} only within rounding"
     raise UnreachableTarget(detail, "/target", best_value=answer.value or target, best_at=solution)
+
+
+def _held(request: SolveRequest) -> str:
+    if request.error_rate is not None:
+        return f"the error rate held at {request.error_rate:g}"
+    if request.solve_for == "n" and "errors" in request.inputs:
+        return f"the count of errors held at {request.inputs['errors']:g}"
+    return "every other input held fixed"
+
+
+def _on_the_rate(bound: type[Bound], request: SolveRequest, n: float) -> list[str]:
+    """More rows usually bring more errors, so a fixed count of them promises too much."""
+    errors, rows = request.inputs.get("errors"), request.inputs.get("n")
+    if request.solve_for != "n" or request.error_rate is not None or not errors:
+        return []
+    note = (
+        f"{errors:g} errors are {errors / n:.3g} of that many rows. If the model keeps its share of errors as the "
+        "rows grow, give that share as `error_rate`."
+    )
+    if not isinstance(rows, int | float) or not errors <= rows:
+        return [note]
+    try:
+        outcome = (
+            f"n = {solve(bound, request.model_copy(update={'error_rate': errors / rows})).solution} meets"
+        )
+    except UnreachableTarget:
+        outcome = "no n meets"
+    return [f"{note} At the present {errors / rows:.3g}, {outcome} the target."]

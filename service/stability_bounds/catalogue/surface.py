@@ -1,6 +1,6 @@
 """A function of numeric inputs, evaluated at many points: at once where it can be, and else one by one."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -40,13 +40,16 @@ class Surface:
     _spent: float = 0.0
 
     @staticmethod
-    def of(bound: Bound, skips_above: float | None = None) -> "Surface":
+    def of(bound: Bound, skips_above: float | None = None, ignoring: Collection[str] = ()) -> "Surface":
+        def at(point: Point) -> Bound:
+            return with_floats(bound, {name: x for name, x in point.items() if name not in ignoring})
+
         def value(point: Point) -> Real:
-            numeric = with_floats(bound, point)
+            numeric = at(point)
             numeric.check()
             return sum(numeric.terms().values())
 
-        return Surface(value, lambda point: with_floats(bound, point).work(), skips_above)
+        return Surface(value, lambda point: at(point).work(), skips_above)
 
     @property
     def refusals(self) -> list[Refusal]:

@@ -27,6 +27,7 @@ def assess(
     label_bound: float | None = None,
     loss: Fields | None = None,
     algorithm: Fields | None = None,
+    model: Fields | None = None,
     comparator: Fields | None = None,
     bits: float | None = None,
     missed_probability: float | None = None,
@@ -58,6 +59,8 @@ def assess(
         `{"convex": True, "lipschitz": 1, "smoothness": 1, "loss_bound": 1}`.
     algorithm
         How the loss is minimised, as in `{"name": "sgd", "epochs": 5, "step_size": 0.01}`.
+    model
+        What `algorithm` trains: a linear model by default, or `{"name": "network", "hidden": [32]}`.
     comparator
         The model that an excess risk is measured against, by its `distance` from w = 0 and perhaps its `risk`.
     bits
@@ -99,6 +102,7 @@ def curves(
     label_bound: float | None = None,
     loss: Fields | None = None,
     algorithm: Fields | None = None,
+    model: Fields | None = None,
     comparator: Fields | None = None,
     bits: float | None = None,
     missed_probability: float | None = None,
@@ -116,7 +120,7 @@ def curves(
         Its values: a list, or a span such as `{"start": 100, "stop": 1e6, "count": 20, "scale": "log"}`.
     estimator, n, features, classes, training_error, feature_norm, label_bound, loss, algorithm
         The set-up, as `assess` takes it.
-    comparator, bits, missed_probability, delta, two_sided
+    model, comparator, bits, missed_probability, delta, two_sided
         The rest of the set-up, as `assess` takes it.
     setup
         The same keywords as one mapping, such as a plan's `setup`.

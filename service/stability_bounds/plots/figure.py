@@ -3,15 +3,16 @@
 import io
 import math
 import textwrap
-import warnings
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.container import Container
 from matplotlib.figure import Figure, SubFigure
 
 from stability_bounds.core.chart import Chart, ImageFormat, Inches, Series
@@ -72,17 +73,26 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+_drawing = threading.RLock()  # Matplotlib's settings belong to the whole process
+
+
 def draw_on(axes: Axes | None, chart: Chart, among: Sequence[Chart]) -> Axes:
-    """One chart, in the colours that it has `among` the others."""
+    """One chart, in the colours that it has `among` the others. It adds to what the axes already show."""
     with _styled():
         if axes is None:
             from matplotlib import pyplot  # chooses a screen, which a server has no use for
 
             _, axes = pyplot.subplots(figsize=_PANEL_INCHES, layout="constrained")
-        entries = _draw_panel(axes, drawable(chart), _looks(among))
-        axes.set_title(_text(chart.title, 64), fontsize=10)
-        if len(entries) > 1:
-            axes.legend(*zip(*entries, strict=True), loc="best")
+        shown = axes.get_legend_handles_labels()[1]
+        is_first = not axes.containers
+        for handle, label in _draw_panel(axes, drawable(chart), _looks(among, after=len(axes.containers))):
+            if label not in shown:
+                handle.set_label(label)
+            elif isinstance(handle, Container):  # the same words for another chart's line
+                handle.set_label(_text(f"{chart.title}, {label}", 40))
+        axes.set_title(_text(chart.title, 64) if is_first else "", fontsize=10)
+        if len(axes.get_legend_handles_labels()[1]) > 1:
+            axes.legend(loc="best")
     return axes
 
 
@@ -91,21 +101,25 @@ def draw(charts: Sequence[Chart], form: ImageFormat, size: Inches | None = None)
     undated = {"CreationDate" if form == "pdf" else "Date": None}  # the same charts give the same bytes
     with _styled():
         figure = figure_of(charts, size)
-        if size is not None:  # the layout gives up with a warning, and leaves the panels on top of each other
-            warnings.filterwarnings("error", "constrained_layout not applied")
-        try:
-            figure.savefig(image, format=form, dpi=_PNG_DPI, metadata=undated)
-        except UserWarning:
-            choice = f", or pick one of its {len(charts)} charts with chart" * (len(charts) > 1)
-            raise InputError(f"the figure's labels do not fit that size; make it larger{choice}") from None
+        before = [axes.get_position().bounds for axes in figure.axes]
+        figure.savefig(image, format=form, dpi=_PNG_DPI, metadata=undated)
+    # Where the layout gives up, it leaves the panels where they were.
+    if size is not None and before == [axes.get_position().bounds for axes in figure.axes]:
+        choice = f", or pick one of its {len(charts)} charts with `chart`" * (len(charts) > 1)
+        raise InputError(f"the figure's labels do not fit that size; make it larger{choice}")
     return image.getvalue()
 
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # about glyphs that the font lacks
-        yield
+    """Unlike `rc_context`, this puts back only what it changed, and so keeps what other threads set meanwhile."""
+    with _drawing:
+        previous = {name: mpl.rcParams[name] for name in _STYLE}
+        mpl.rcParams.update(_STYLE)
+        try:
+            yield
+        finally:
+            mpl.rcParams.update(previous)
 
 
 def figure_of(charts: Sequence[Chart], size: Inches | None = None) -> Figure:
@@ -146,17 +160,20 @@ def _legend_below(panel: Figure | SubFigure, entries: list[tuple[Any, str]], wid
         legend.remove()
 
 
-def _looks(charts: Sequence[Chart]) -> Looks:
-    """A label has one colour and marker in every panel."""
+def _looks(charts: Sequence[Chart], after: int = 0) -> Looks:
+    """A label has one colour and marker in every panel. `after` lines have taken the first ones."""
     labels = dict.fromkeys(series.label for chart in charts for series in chart.series)
-    return dict(zip(labels, zip(cycle(_COLOURS + _MORE_COLOURS), cycle(_MARKERS)), strict=False))
+    looks = zip(cycle(_COLOURS + _MORE_COLOURS), cycle(_MARKERS))
+    return dict(zip(labels, islice(looks, after, None), strict=False))
 
 
 def _draw_panel(axes: Axes, chart: Chart, looks: Looks, scale: float = 1.0) -> list[tuple[Any, str]]:
     """Gives the legend's entries. Categories run down the side, where their names have room."""
     sideways = chart.x.categories is not None
     across, up = (chart.y, chart.x) if sideways else (chart.x, chart.y)
-    axes.set(xscale=across.scale, yscale=up.scale)
+    if not axes.containers:  # a later chart keeps the scales of the first
+        axes.set(xscale=across.scale, yscale=up.scale)
+    axes.autoscale()
     axes.set(xlabel=_text(across.label, round(50 * scale)), ylabel=_text(up.label, round(48 * scale)))
 
     bars = [series for series in chart.series if series.style == "bars"]
@@ -224,10 +241,10 @@ def _label_categories(axes: Axes, names: list[str]) -> None:
 def _shade(axes: Axes, level: float, sideways: bool) -> list[tuple[Any, str]]:
     """Shades what is in view of the vacuous region, and gives its entry for the legend."""
     low, high = axes.get_xlim() if sideways else axes.get_ylim()
-    if level >= high:
+    if level >= high or any(patch.get_gid() == "vacuous" for patch in axes.patches):
         return []
     span, limit = (axes.axvspan, axes.set_xlim) if sideways else (axes.axhspan, axes.set_ylim)
-    region = span(max(level, low), high, color="#000000", alpha=0.07, linewidth=0, zorder=0)
+    region = span(max(level, low), high, color="#000000", alpha=0.07, linewidth=0, zorder=0, gid="vacuous")
     limit(low, high)
     return [(region, f"Vacuous: above {level:.4g}")]
 

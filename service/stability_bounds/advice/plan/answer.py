@@ -54,6 +54,9 @@ class Plan(Result):
             return self.next_step
         return f"{self.next_step} {self.best.bound.statement}"
 
+    def cited(self) -> list[str]:
+        return [self.best.bound.id] if self.best.bound else []
+
     def records(self) -> list[dict[str, Cell]]:
         plans = [
             ("best", self.best),

@@ -5,6 +5,7 @@ import numpy as np
 from stability_bounds.bounds import parameters as p
 from stability_bounds.bounds.declaration import Assume, Bound, Claim, Guarantee, Real, Terms, slides
 from stability_bounds.bounds.numeric import log_decay
+from stability_bounds.bounds.slides.origins import GRADIENT_DOMINATED
 from stability_bounds.bounds.slides.setting import require_iterate, sum_over_steps
 from stability_bounds.core.algorithms import Iterate, Stepped
 from stability_bounds.core.conditions import require, require_at_most
@@ -65,6 +66,7 @@ class DominanceExcessRisk(DominatedRisk):
 
     id = "gradient-dominance-excess-risk"
     source = slides("Eq 9")
+    origin = GRADIENT_DOMINATED
     latex = r"\mathbb EF(A(S))-\inf F\le " + _EXCESS
     reads = {"expected_optimization_error": "expected_optimization_error"}
     example = {**_PROBLEM, "expected_optimization_error": 0.001}
@@ -92,6 +94,7 @@ class DominanceStopping(DominatedRisk):
 
     id = "gradient-dominance-stopping"
     source = slides("Eq 9: stopping rule")
+    origin = GRADIENT_DOMINATED
     latex = (
         r"\text{stop at }\|\nabla F_S\|^2\le2\beta\,\mathrm{opt}^*,\quad\mathrm{opt}^*=\frac{2m}{n-L/\beta}:"
         r"\qquad\mathbb EF(A(S))-\inf F\le\frac{8\rho m}{1-\rho}"

@@ -9,6 +9,7 @@ from stability_bounds.bounds.declaration import Assume, Bound, Claim, Guarantee,
 from stability_bounds.bounds.holder import Constants
 from stability_bounds.bounds.numeric import memo, minimise
 from stability_bounds.bounds.runs.recursions import on_average_distances
+from stability_bounds.bounds.slides.origins import FINE_GRAINED
 from stability_bounds.bounds.slides.setting import (
     CONVEX_LOSS,
     PLAIN_SGD,
@@ -39,6 +40,7 @@ class OnAverageGap(GapFromModelStability):
 
     id = "on-average-gap"
     source = slides("Eq 4")
+    origin = FINE_GRAINED
     latex = (
         r"\mathbb E[F-F_S]\le\min\Big\{c\,R^{\frac\alpha{1+\alpha}}\epsilon+\frac{L\epsilon^{1+\alpha}}{1+\alpha},"
         r"\ G\epsilon\Big\}"
@@ -65,6 +67,7 @@ class OnAverageLipschitzGap(GapFromModelStability):
 
     id = "on-average-lipschitz-gap"
     source = slides("Eq 4, for a Lipschitz loss")
+    origin = FINE_GRAINED
     latex = r"\mathbb E[F-F_S]\le G\epsilon_1"
     assumes = [Assume.IID, Assume.LIPSCHITZ]
     reads = {"mean_model_stability": "on_average_mean"}
@@ -153,6 +156,7 @@ class OnAverageStability(SgdOnAverage):
 
     id = "on-average-stability"
     source = slides("Eq 5, as a recursion")
+    origin = FINE_GRAINED
     latex = (
         r"\epsilon_{t+1}^2=\Big(\sqrt{\epsilon_t^2+d(\eta_t)^2}+\frac{a_t}n\Big)^2+v\,a_t^2,\qquad "
         r"a_t=2\eta_t\min\Big(G,\ cR_t^{\frac\alpha{1+\alpha}}\Big),\quad v=\frac{1-1/n}n"
@@ -187,6 +191,7 @@ class MiniBatchStability(OnAverageStability):
 
     id = "mini-batch-stability"
     source = slides("Eq 5, for batches")
+    origin = FINE_GRAINED
     latex = (
         r"\epsilon_{t+1}^2=\Big(\sqrt{\epsilon_t^2+d(\eta_t)^2}+\frac{a_t}n\Big)^2+v\,a_t^2,\qquad "
         r"v=\frac{1-1/n}{nb}\ \text{with replacement},\quad\frac{n-b}{n^2b}\ \text{without}"
@@ -201,6 +206,7 @@ class ClosedFormStability(SgdOnAverage):
 
     id = "on-average-stability-closed-form"
     source = slides("Eq 5, in closed form")
+    origin = FINE_GRAINED
     latex = r"\epsilon\le\sqrt{\sum_t\big(d(\eta_t)^2+v\,a_t^2\big)}+\frac1n\sum_ta_t"
 
     def terms(self) -> Terms:
@@ -215,6 +221,7 @@ class LeiYingStability(SgdOnAverage):
 
     id = "on-average-stability-lei-ying"
     source = slides("Eq 5, with a free parameter")
+    origin = FINE_GRAINED
     latex = (
         r"\epsilon^2\le\min_{p>0}\sum_t\Big(1+\frac pn\Big)^{T-t}"
         r"\Big[\Big(1+\frac pn\Big)d(\eta_t)^2+\Big(1+\frac1p\Big)\frac{a_t^2}n\Big]"
@@ -251,6 +258,7 @@ class PrintedStability(SgdOnAverage):
 
     id = "on-average-stability-holder"
     source = slides("Eq 5")
+    origin = FINE_GRAINED
     latex = (
         r"\epsilon^2\le2\sum_td(\eta_t)^2+8c^2\,\frac{1+T/n}n\Big(\sum_t\eta_t^2\Big)^{\frac{1-\alpha}{1+\alpha}}"
         r"\Big(\sum_t\eta_t^2R_t\Big)^{\frac{2\alpha}{1+\alpha}}"

@@ -6,6 +6,7 @@ import numpy as np
 
 from stability_bounds.bounds import parameters as p
 from stability_bounds.bounds.declaration import Assume, Bound, Claim, Guarantee, Terms, slides
+from stability_bounds.bounds.slides.origins import FINE_GRAINED
 from stability_bounds.bounds.slides.setting import CONVEX_LOSS, PLAIN_SGD
 from stability_bounds.core.model import Flag, Real
 
@@ -39,6 +40,7 @@ class StepSizeRecipe(Bound):
 
     id = "step-size-recipe"
     source = slides("Theorems on excess risk bounds and fast risk bounds")
+    origin = FINE_GRAINED
     claim = Claim.EXCESS_RISK
     guarantee = Guarantee.RATE_ONLY
     latex = (

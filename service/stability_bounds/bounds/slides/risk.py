@@ -8,6 +8,7 @@ from stability_bounds.bounds import parameters as p
 from stability_bounds.bounds.declaration import Assume, Bound, Claim, Guarantee, Real, Terms, slides
 from stability_bounds.bounds.holder import Constants
 from stability_bounds.bounds.numeric import choose, memo, newton_from_above
+from stability_bounds.bounds.slides.origins import FINE_GRAINED
 from stability_bounds.bounds.slides.setting import (
     CONVEX_LOSS,
     PLAIN_SGD,
@@ -72,6 +73,7 @@ class HolderRisk(ConstantSteps):
 
     id = "sgd-risk"
     source = slides("Excess risk bounds for Hölder continuous gradients")
+    origin = FINE_GRAINED
     latex = (
         r"\mathbb EF(\bar w)\le R+\mathrm{gap}(\epsilon,R),\qquad R=F(w)+\frac{D^2}{2\eta T}+\frac\eta2g(R)^2,"
         r"\quad\epsilon=\sqrt{\frac{Td^2}2+4v\eta^2Tg^2}+\frac{2\eta Tg}{\sqrt3\,n}"
@@ -117,6 +119,7 @@ class SmoothRisk(ConstantSteps):
 
     id = "sgd-smooth-risk"
     source = slides("Implicit regularization for smooth losses")
+    origin = FINE_GRAINED
     latex = (
         r"\mathbb EF(\bar w)\le\Big(F(w)+\frac{D^2}{2\eta T}\Big)\frac{(1+2L\eta s)^2}{1-\eta L},"
         r"\qquad s=\sqrt{vT}+\frac T{\sqrt3\,n}"
@@ -142,6 +145,7 @@ class NoiselessRisk(Batched, Bound):
 
     id = "sgd-noiseless-risk"
     source = slides("Fast risk bound under low noise")
+    origin = FINE_GRAINED
     claim = Claim.EXCESS_RISK
     guarantee = Guarantee.EXPECTATION
     over = FreshRun.over
@@ -178,6 +182,7 @@ class LipschitzRisk(ConstantSteps):
 
     id = "sgd-lipschitz-risk"
     source = slides("Implicit regularization for Lipschitz losses")
+    origin = FINE_GRAINED
     latex = r"\mathbb EF(\bar w)-F(w)\le\frac{D^2}{2\eta T}+\eta G^2\Big(\frac12+\frac Tn\Big)+\frac23Gd(\eta)\sqrt T"
     assumes = [*ConstantSteps.assumes, Assume.LIPSCHITZ]
     corrections = [_INEQUALITY]
@@ -210,6 +215,7 @@ class GdLastIterateRisk(ConstantSteps):
 
     id = "gd-last-iterate-risk"
     source = slides("Implicit regularization, for gradient descent")
+    origin = FINE_GRAINED
     latex = (
         r"\mathbb EF(w_{T+1})\le\Big(\sqrt{R_{T+1}}+\frac{2L\eta}n\sum_{t\le T}\sqrt{R_t}\Big)^2,"
         r"\qquad R_{t+1}=F(w)+\frac{D^2}{2\eta t}"

@@ -10,6 +10,7 @@ from stability_bounds.bounds.declaration import Assume, Claim, Real, Terms, slid
 from stability_bounds.bounds.holder import Constants
 from stability_bounds.bounds.numeric import anywhere, choose, least, memo
 from stability_bounds.bounds.runs.weights import step_weights
+from stability_bounds.bounds.slides.origins import HARDT_RECHT_SINGER
 from stability_bounds.bounds.slides.setting import (
     CONVEX_LOSS,
     PLAIN_SGD,
@@ -37,6 +38,7 @@ class ConvexUniformStability(UniformStability):
 
     id = "uniform-stability-convex"
     source = slides("Eq 6")
+    origin = HARDT_RECHT_SINGER
     latex = (
         r"\epsilon\le G\Big(\sqrt{\sum_td(\eta_t)^2}+\frac{2G}n\sum_t\eta_t\Big),\qquad d=0\text{ if smooth}"
     )
@@ -84,6 +86,7 @@ class ProjectedUniformStability(UniformStability):
 
     id = "uniform-stability-strongly-convex"
     source = slides("Uniform stability, after Hardt, Recht and Singer: strongly convex")
+    origin = HARDT_RECHT_SINGER
     latex = r"\epsilon\le\frac{2G^2}{\lambda n}\Big(1-\prod_t(1-\eta_t\lambda)\Big)"
     assumes = [*PLAIN_SGD, Assume.STRONGLY_CONVEX, Assume.SMOOTH, Assume.BOUNDED_DOMAIN]
     example = {**_RUN, "objective_lipschitz": 2, "objective_smoothness": 1, "strong_convexity": 0.1}
@@ -109,6 +112,7 @@ class NonconvexUniformStability(UniformStability):
 
     id = "uniform-stability-nonconvex"
     source = slides("Uniform stability, after Hardt, Recht and Singer: not convex")
+    origin = HARDT_RECHT_SINGER
     latex = r"\epsilon\le\min_{0\le k\le T}\Big[\frac{Mbk}n+\frac{2G^2}{nL}\Big(\prod_{t>k}(1+\eta_tL)-1\Big)\Big]"
     assumes = [*PLAIN_SGD, Assume.BOUNDED_LOSS, Assume.LIPSCHITZ, Assume.SMOOTH, Assume.NO_PENALTY]
     example = {**_DECAYING_RUN, "lipschitz": 1, "smoothness": 1, "loss_bound": 1}

@@ -16,6 +16,8 @@ from stability_bounds.core.chart import Chart
 from stability_bounds.core.model import Cell
 from stability_bounds.results import PlottedResult
 
+_MOST_PRINTED_POINTS = 60
+
 
 class Sweep(PlottedResult):
     id: str
@@ -66,6 +68,12 @@ class Sweep(PlottedResult):
                 record[name] = self.followers[name][place[law.input]]
             records.append(record | {"value": value})
         return records
+
+    def shown_records(self) -> list[dict[str, Cell]]:
+        return self.records() if len(self.values) <= _MOST_PRINTED_POINTS else []
+
+    def cited(self) -> list[str]:
+        return [self.id]
 
     def charts(self) -> list[Chart]:
         return [sweep_chart(find(self.id), self._request)]

@@ -7,7 +7,9 @@ import numpy as np
 
 from stability_bounds.bounds.claims import Guarantee
 from stability_bounds.bounds.declaration import Bound
+from stability_bounds.bounds.levels import Levels
 from stability_bounds.bounds.numeric import with_floats
+from stability_bounds.catalogue.entries import legend_label
 from stability_bounds.catalogue.surface import Surface
 from stability_bounds.catalogue.sweep.grid import SweptGrid, sweep
 from stability_bounds.catalogue.sweep.request import Span, SweepRequest, Values, length
@@ -45,9 +47,13 @@ def sweep_chart(bound: type[Bound], request: SweepRequest) -> Chart:
         refusal = swept.refusals[0]
         raise PreconditionFailed(f"no point of the grid has a value: {refusal.detail}", refusal.pointer)
 
-    labels = [f"{others[0]} = {value:.6g}" for value in swept.axes[others[0]]] if others else [bound.id]
+    labels = (
+        [f"{others[0]} = {value:.6g}" for value in swept.axes[others[0]]]
+        if others
+        else [legend_label(bound.id)]
+    )
     series = [_series(label, x, line, "line") for label, line in zip(labels, values.T, strict=True)]
-    level, trivial_series = _trivial(swept, x, labels)
+    level, level_series = _vacuous(swept, x, labels)
     title = f"{bound.id}: {_KINDS[swept.bound.kind()]}"
     title += "".join(f", {name} = {law.formula()}" for name, law in request.follow.items())
     if swept.refusals:
@@ -57,7 +63,7 @@ def sweep_chart(bound: type[Bound], request: SweepRequest) -> Chart:
         title=title,
         x=Axis(label=across, scale=span.scale if isinstance(span, Span) else scale_for(x)),
         y=Axis(label=subject[0].upper() + subject[1:], scale=scale_for(values)),
-        series=series + trivial_series,
+        series=series + level_series,
         vacuous_above=level,
     )
 
@@ -75,16 +81,16 @@ def _series(label: str, x: Floats, y: Floats, style: Literal["line", "dashed"]) 
     return Series(label=label, x=x.tolist(), y=values, style=style)
 
 
-def _trivial(swept: SweptGrid, x: Floats, labels: list[str]) -> tuple[float | None, list[Series]]:
-    """One level to shade above or, where the trivial bound moves with the grid, lines of it."""
+def _vacuous(swept: SweptGrid, x: Floats, labels: list[str]) -> tuple[float | None, list[Series]]:
+    """One level to shade above or, where the level moves with the grid, lines of it."""
     with np.errstate(all="ignore"):
-        if swept.bound.trivial() is None:
+        if Levels.of(swept.bound).vacuous_from == np.inf:
             return None, []
-    surface = Surface(lambda point: with_floats(swept.bound, point).trivial(), lambda _: 0)
+    surface = Surface(lambda point: Levels.of(with_floats(swept.bound, point)).vacuous_from, lambda _: 0)
     levels = surface.at(swept.points).reshape(len(x), -1)
     if (levels == levels[0, 0]).all():
         return float(levels[0, 0]), []
     if (levels == levels[:, :1]).all():
-        return None, [_series("Trivial bound", x, levels[:, 0], "dashed")]
+        return None, [_series("Vacuous from here", x, levels[:, 0], "dashed")]
     lines = zip(labels, levels.T, strict=True)
-    return None, [_series(f"Trivial bound, {label}", x, line, "dashed") for label, line in lines]
+    return None, [_series(f"Vacuous from here, {label}", x, line, "dashed") for label, line in lines]

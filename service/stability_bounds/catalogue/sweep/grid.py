@@ -10,7 +10,7 @@ from stability_bounds.bounds.declaration import Bound
 from stability_bounds.bounds.numeric import with_floats
 from stability_bounds.catalogue.inputs import blaming_inputs, completed, numeric_input
 from stability_bounds.catalogue.surface import Refusal, Surface
-from stability_bounds.catalogue.sweep.request import SweepRequest, axis_of, length
+from stability_bounds.catalogue.sweep.request import SharedSweepRequest, SweepRequest, axis_of, length
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.limits import GRID_POINTS
 from stability_bounds.core.model import Floats
@@ -60,7 +60,11 @@ class SweptGrid:
 def sweep(bound: type[Bound], request: SweepRequest) -> SweptGrid:
     pointers = {name: f"/grid/{name}" for name in request.grid}
     pointers |= {name: f"/follow/{name}" for name in request.follow}
-    is_whole = {name: numeric_input(bound, name, pointer).is_whole for name, pointer in pointers.items()}
+    unused = request.unused if isinstance(request, SharedSweepRequest) else frozenset()
+    is_whole = {
+        name: name == "n" if name in unused else numeric_input(bound, name, pointer).is_whole
+        for name, pointer in pointers.items()
+    }
     if (size := math.prod(map(length, request.grid.values()))) > GRID_POINTS:
         raise LimitExceeded(f"the grid has {size} points, and the limit is {GRID_POINTS}", "/grid")
     axes = [axis_of(values, is_whole[name], pointers[name]) for name, values in request.grid.items()]
@@ -72,11 +76,12 @@ def sweep(bound: type[Bound], request: SweepRequest) -> SweptGrid:
             detail = f"{law.input[:80]!r} is not one of the grid's inputs: {', '.join(request.grid)}"
             raise InputError(detail, f"{pointers[name]}/input")
         points[name] = law.along(points[law.input], is_whole[name])
+    own = {name: values for name, values in points.items() if name not in unused}
     with blaming_inputs(pointers):
         for end in (np.min, np.max):  # every input's domain is an interval
-            ends = {name: float(end(values)) for name, values in points.items()}
+            ends = {name: float(end(values)) for name, values in own.items()}
             model = completed(bound, request.inputs, ends)
-        surface = Surface.of(model)
+        surface = Surface.of(model, ignoring=unused)
         values = surface.at(points)
     refusals = [
         refusal.model_copy(update={"pointer": pointers.get(refusal.pointer[1:], f"/inputs{refusal.pointer}")})

@@ -63,6 +63,13 @@ class SweepRequest(Model):
     """Inputs that follow one of the grid's. `{"beta": {"input": "n", "power": -1}}` sets beta = 1/n."""
 
 
+class SharedSweepRequest(SweepRequest):
+    """One result's part of a sweep of several."""
+
+    unused: frozenset[str]
+    """The grid's inputs that this result does not have."""
+
+
 def length(values: Values) -> int:
     return len(values) if isinstance(values, list) else values.count
 
