@@ -1,5 +1,7 @@
 """A column that follows the rows' positions never gets noise certified, and a measurement is kept."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,7 +76,7 @@ def test_a_position_is_left_out_or_refused_by_name(kind, in_order, task):
     try:
         assert "v" not in used(certify(table, piecewise=False))
     except PreconditionFailed as refusal:
-        assert not in_order
+        assert not in_order or kind == "dates"  # which are a category
         assert "'v'" in refusal.detail and "data.exclude" in refusal.detail
         assert used(certify(table, {"exclude": ["v"]})) == ["a"]
     assert "v" in used(certify(table, {"types": {"v": "category" if kind == "dates" else "number"}}))
@@ -87,20 +89,24 @@ def test_a_position_is_left_out_or_refused_by_name(kind, in_order, task):
         ("Time (s)", (12.5 + np.arange(ROWS) / 44.1).round(3), False),
         ("Time (s)", (12.5 + np.arange(ROWS) / 44.1).round(3), True),
         ("elapsedSeconds", np.cumsum(np.random.default_rng(1).exponential(size=ROWS)), True),
+        ("duration", np.cumsum(np.random.default_rng(1).exponential(size=ROWS)), True),
+        ("duration", np.arange(ROWS) + np.random.default_rng(1).normal(size=ROWS), True),
+        ("visit", np.arange(ROWS) // 2, True),
+        ("batch", np.arange(ROWS) // 50, True),
     ],
 )
-def test_a_clock_with_fractions_is_left_out_or_refused_by_name(name, values, in_order):
+def test_a_number_that_follows_the_rows_is_refused_whatever_its_name(name, values, in_order):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({name: values, "a": rng.normal(size=ROWS), "y": np.sort(rng.integers(2, size=ROWS))})
-    try:
-        assert used(certify(load_table(frame if in_order else frame.sample(frac=1, random_state=0)))) == ["a"]
-    except PreconditionFailed as refusal:
-        assert f"{name!r} is named like a time or a position" in refusal.detail
+    with pytest.raises(PreconditionFailed, match=re.escape(f"{name!r} alone gives nearly every label")):
+        certify(load_table(frame if in_order else frame.sample(frac=1, random_state=0)))
 
 
-def test_a_grid_of_doses_and_a_measured_time_are_kept():
+def test_a_measured_time_is_kept_and_so_is_a_grid_of_doses_that_is_vouched_for():
     doses, times = np.arange(ROWS) / 10, np.random.default_rng(0).lognormal(size=ROWS)
-    assert used(certify(load_table({"dose": doses, "y": doses > 12}))) == ["dose"]
+    assert used(certify(load_table({"dose": doses, "y": doses > 12}), {"types": {"dose": "number"}})) == [
+        "dose"
+    ]
     assert used(certify(load_table({"reaction time": times, "y": times > 1}))) == ["reaction time"]
 
 

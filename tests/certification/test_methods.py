@@ -255,15 +255,15 @@ def test_a_minimiser_that_is_found_block_by_block_lies_within_its_stated_distanc
     features = rng.normal(size=(300, 3))
     table = numeric_table(features, (features[:, :classes] + np.arange(classes)).argmax(axis=1))
     monkeypatch.setitem(
-        job.METHODS, "holdout", lambda study: studies.append(study) or held_out.holdout(study)
+        job.METHODS, "holdout", lambda split: studies.append(split) or held_out.holdout(split)
     )
     monkeypatch.setattr(
         Encoding, "row_blocks", lambda _, count: [slice(at, at + 50) for at in range(0, count, 50)]
     )
     certify(table, class_weight="balanced")
-    (study,) = studies
-    ridge = 11 * study.task.holder(study.norm)[1]
-    exact = study.task.train(study.sample(study.clipped), ridge, study.centre, tolerance=1e-14).weights
+    (split,) = studies
+    ridge = 11 * split.task.holder(split.norm)[1]
+    exact = split.task.train(split.sample(split.clipped), ridge, split.centre, tolerance=1e-14).weights
     for tolerance in (1e-3, 1e-10):
-        found = study.minimiser(ridge, tolerance)
+        found = split.minimiser(ridge, tolerance)
         assert 0 < np.linalg.norm(found.weights - exact) <= found.distance <= tolerance

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from stability_bounds.tables.identifiers import position_evidence
+from stability_bounds.core.errors import PreconditionFailed
+from stability_bounds.tables.leaks import LabelledRows
 from stability_bounds.tables.source import load_table
 
 ROWS = 400
@@ -31,8 +32,15 @@ MEASUREMENTS = {
 
 def evidence(values, labels, rng):
     order = rng.permutation(ROWS)
-    (column,) = load_table({"v": np.asarray(values)[order]}).columns
-    return position_evidence(column, AT, labels[order].astype(float))
+    columns, labelled = (
+        load_table({"v": np.asarray(values)[order]}).columns,
+        LabelledRows(AT, labels[order], True),
+    )
+    try:
+        labelled.refuse_leaks(columns, (), "", "")
+    except PreconditionFailed as refusal:
+        return refusal.detail
+    return labelled.identifiers(columns, ()).get("v")
 
 
 @pytest.mark.parametrize("kind", POSITIONS)

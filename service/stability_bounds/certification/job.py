@@ -10,33 +10,45 @@ from stability_bounds.certification import notes
 from stability_bounds.certification.methods.held_out import holdout, more_training_pays, untouched
 from stability_bounds.certification.methods.pac_bayes import pac_bayes
 from stability_bounds.certification.methods.rademacher import rademacher
+from stability_bounds.certification.methods.split import Proof, Split
 from stability_bounds.certification.methods.stability import stability
-from stability_bounds.certification.methods.study import Proof, Study
 from stability_bounds.certification.metrics import check_metrics
 from stability_bounds.certification.model import CertifiedModel
 from stability_bounds.certification.options import CertifyMethod, CertifyOptions
 from stability_bounds.certification.outcome import CertifyOutcome
-from stability_bounds.certification.pilot import choose_task, first_size, fit_pilot
+from stability_bounds.certification.pilot import choose_task, fit_pilot
 from stability_bounds.certification.report import certificate, delta_for_all, on_certificate, on_missed_class
 from stability_bounds.certification.row_weights import class_weights
-from stability_bounds.certification.shuffled import Shuffled, shuffle, without_columns
+from stability_bounds.certification.shuffled import Shuffled, labelled_rows, shuffle, without_columns
+from stability_bounds.certification.tasks.classification import ranking_outputs
+from stability_bounds.certification.tasks.task import Task
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.limits import LISTED_STEPS
+from stability_bounds.core.model import Model, SmallDelta
+from stability_bounds.core.validation import validated
 from stability_bounds.tables.checks import looks_like_identifier
 from stability_bounds.tables.encoding.labels import (
     ClassLabels,
     check_labels,
     check_spellings,
     check_target,
+    class_values,
     fit_labels,
 )
-from stability_bounds.tables.identifiers import possible_positions
 from stability_bounds.tables.labels import describe_missing
-from stability_bounds.tables.table import SparseColumns, Table, column_names, dense_columns, join_columns
+from stability_bounds.tables.leaks import filled_columns
+from stability_bounds.tables.table import (
+    Column,
+    SparseColumns,
+    Table,
+    column_names,
+    dense_columns,
+    join_columns,
+)
 from stability_bounds.tables.use import notes_on
 from stability_bounds.work.job import Cost, Job, Workspace
 
-METHODS: dict[CertifyMethod, Callable[[Study], Proof]] = {
+METHODS: dict[CertifyMethod, Callable[[Split], Proof]] = {
     "stability": stability,
     "untouched": untouched,
     "holdout": holdout,
@@ -47,6 +59,12 @@ METHODS: dict[CertifyMethod, Callable[[Study], Proof]] = {
 MOST_SCORES = 100_000_000
 _SECONDS_PER_CELL = 3e-7
 _SECONDS_PER_STEP_CELL = 3e-9
+
+
+class _NewRequest(Model):
+    """What is asked of a request when it is submitted. A stored one with a larger delta must still open."""
+
+    delta: SmallDelta
 
 
 class Certify(Job[CertifyOutcome], CertifyOptions):
@@ -68,42 +86,52 @@ class Certify(Job[CertifyOutcome], CertifyOptions):
         return (self.data.dataset,)
 
     def cost(self, workspace: Workspace) -> Cost:
-        table = self._shuffled(stored := workspace.table(self.data.dataset))
-        check_labels(self.data, table.target)
-        first_rows = table.first(first_size(self, table))
-        check_target(self.data, fit_labels(self.data, table.target, first_rows), table.target)
-        task, _ = choose_task(self, table.target, first_rows, lambda: None)
-        if not stored.keeps_spellings:
-            check_spellings(self.data, task.labels, table.target)
-        check_metrics(self.metrics or [], task)
+        """It looks at the labels alone. The table is shuffled and its inputs are checked once, by the run."""
+        validated(_NewRequest, {"delta": self.delta})
+        table = workspace.table(self.data.dataset)
+        target, inputs, rows, _ = labelled_rows(self.data, table, self.unit, self.most_rows_per_unit)
+        check_labels(self.data, target)
+        check_target(self.data, fit_labels(self.data, target, rows), target)
+        task, rows = choose_task(self, target, rows, lambda: None)
+        self._check_task(task, table, target)
         if isinstance(self.class_weight, dict):
-            class_weights(self, task, table.target, task.targets(table.target, first_rows), None)
+            class_weights(self, task, target, task.targets(target, rows), None)
         scores = len(task.labels.classes) if isinstance(task.labels, ClassLabels) else 1
-        if len(table.rows) * scores > MOST_SCORES:
-            detail = f"{len(table.rows)} rows times {scores} classes is past the limit of {MOST_SCORES}"
+        if len(rows) * scores > MOST_SCORES:
+            detail = f"{len(rows)} rows times {scores} classes is past the limit of {MOST_SCORES}"
             raise LimitExceeded(detail, "/data/target")
-        cells = len(dense_columns(table.inputs))
-        if isinstance(table.inputs, SparseColumns):
-            cells += table.inputs.matrix.nnz / table.inputs.matrix.shape[0]
-        seconds = _SECONDS_PER_CELL * len(table.rows) * (cells + 20) * max(1.0, scores / 2)
-        per_row = (len(table.inputs) + 20) * max(1.0, scores / 2)
-        return Cost(1, 0.1 + seconds + _SECONDS_PER_STEP_CELL * self._draws(len(table.rows)) * per_row)
+        cells = len(dense_columns(inputs))
+        if isinstance(inputs, SparseColumns):
+            cells += inputs.matrix.nnz / inputs.matrix.shape[0]
+        seconds = _SECONDS_PER_CELL * len(rows) * (cells + 20) * max(1.0, scores / 2)
+        per_row = (len(inputs) + 20) * max(1.0, scores / 2)
+        return Cost(1, 0.1 + seconds + _SECONDS_PER_STEP_CELL * self._draws(len(rows)) * per_row)
 
     def run_chunk(self, index: int, workspace: Workspace) -> Any:
         table = workspace.table(self.data.dataset)
-        shuffled = self._shuffled(table)
-        study = self._study(shuffled, _progress_reporter(workspace))
-        proof = METHODS[self._method(study)](study)
-        found = certificate(study, proof, table.rows, describe_missing(shuffled.target))
+        shuffled = shuffle(self.data, table, self.seed, self.unit, self.most_rows_per_unit)
+        split = self._split(shuffled, _progress_reporter(workspace))
+        labels, encoding = split.task.labels, split.pilot.encoding
+        # The pilot's few labels can suggest another task than all of them did.
+        check_target(self.data, labels, shuffled.target)
+        self._check_task(split.task, table, shuffled.target)
+        if not self.repeats_are_independent:
+            shuffled.refuse_copies(labels, encoding)
+        skills = shuffled.refuse_leaks(labels, encoding)
+        proof = METHODS[self._method(split)](split)
+        outputs = ranking_outputs(proof.scores)[shuffled.unit_edges(split.rows)[:-1]]
+        caveat = shuffled.independent(labels, split.rows).on_dominant_column(skills, outputs)
+        found = certificate(split, proof, table.rows, describe_missing(shuffled.target), caveat)
         remarks = [
             *on_certificate(found),
-            *on_missed_class(study, proof),
-            *self._on_table(table, shuffled, study),
+            *on_missed_class(split, proof),
+            *self._on_table(table, shuffled, split),
         ]
         model = CertifiedModel(
             columns=list(column_names(shuffled.inputs)),
             encoding=proof.encoding,
-            labels=study.task.labels,
+            labels=labels,
+            class_values=class_values(labels, shuffled.target),
             weights=np.atleast_2d(proof.weights.T).tolist(),
             weight_noise=proof.weight_noise,
             missing=list(table.missing),
@@ -117,41 +145,37 @@ class Certify(Job[CertifyOutcome], CertifyOptions):
         earlier = notes.on_earlier_jobs(workspace.earlier_jobs(self.kind, self.data.dataset))
         return outcome.model_copy(update={"notes": [*earlier, *outcome.notes]})
 
-    def _on_table(self, table: Table, shuffled: Shuffled, study: Study) -> Iterator[notes.CertificateNote]:
-        target, inputs, identifiers = shuffled.target, shuffled.inputs, study.pilot.identifiers
-        rows = np.concatenate([study.pilot.rows, study.rows])
-        filled = (inputs[position] for position in possible_positions(inputs, rows))
-        serial = [column.name for column in filled if looks_like_identifier(column)]
+    def _on_table(self, table: Table, shuffled: Shuffled, split: Split) -> Iterator[notes.CertificateNote]:
+        target, inputs, identifiers = shuffled.target, shuffled.inputs, split.pilot.identifiers
+        rows = np.concatenate([split.pilot.rows, split.rows])
+        serial = [column.name for column in filled_columns(inputs, rows) if looks_like_identifier(column)]
         compared = join_columns([target], without_columns(inputs, {*identifiers, *serial}))
         yield from notes.on_reading(notes_on(table, {target.name, *column_names(inputs)}))
         if self.unit is None:
             yield from notes.on_possible_units(table, target.name)
         yield from notes.on_duplicates(compared, shuffled.without_repeats_in_a_unit(compared))
-        yield from notes.on_labels(self.data, study.task.labels, target, rows)
-        yield from notes.on_columns(study.pilot.encoding, inputs, rows, identifiers, serial)
+        yield from notes.on_labels(self.data, split.task.labels, target, rows)
+        yield from notes.on_columns(split.pilot.encoding, inputs, rows, identifiers, serial)
 
-    def _shuffled(self, table: Table) -> Shuffled:
-        return shuffle(self.data, table, self.seed, self.unit, self.most_rows_per_unit)
+    def _check_task(self, task: Task, table: Table, target: Column) -> None:
+        if not table.keeps_spellings:
+            check_spellings(self.data, task.labels, target)
+        check_metrics(self.metrics or [], task)
 
-    def _study(self, table: Shuffled, heartbeat: Callable[[], None]) -> Study:
+    def _split(self, table: Shuffled, heartbeat: Callable[[], None]) -> Split:
         delta = delta_for_all(self.delta, self.per_class or bool(self.metrics))
         pilot = fit_pilot(self, table, delta, heartbeat)
-        check_target(self.data, pilot.task.labels, table.target)
-        check_metrics(self.metrics or [], pilot.task)
-        if not self.repeats_are_independent:
-            table.refuse_copies(pilot.task.labels, pilot.encoding)
-        table.refuse_identifiers(pilot.task.labels, pilot.encoding)
         rows = table.after(pilot.size)
         self._draws(len(rows))  # a batch that fits the table may not fit the rows after the pilot
         targets = pilot.task.targets(table.target, rows)
-        return Study(self, pilot, table.inputs, rows, targets, delta, table.draws_seed, table.units)
+        return Split(self, pilot, table.inputs, rows, targets, delta, table.draws_seed, table.units)
 
-    def _method(self, study: Study) -> CertifyMethod:
+    def _method(self, split: Split) -> CertifyMethod:
         if self.method != "auto":
             return self.method
-        if study.units or self.class_weight or study.pilot.encoding.sparse_input:  # SGD takes none of these
+        if split.units or self.class_weight or split.pilot.encoding.sparse_input:  # SGD takes none of these
             return "holdout"
-        return "untouched" if self.pilot_fraction and more_training_pays(study) else "holdout"
+        return "untouched" if self.pilot_fraction and more_training_pays(split) else "holdout"
 
     def _draws(self, rows: int) -> float:
         if self.descent is None:

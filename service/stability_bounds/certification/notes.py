@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from stability_bounds.bounds.answer import rounded_up
 from stability_bounds.core.model import Model
+from stability_bounds.core.wording import listed, quoted, rounded_up
 from stability_bounds.tables.checks import similar_labels
 from stability_bounds.tables.copies import count_repeats, row_digests
 from stability_bounds.tables.description import DatasetNote
@@ -46,14 +46,11 @@ class CertificateNote(Model):
         "step_size",
         "far_from_minimiser",
         "reading",
-        "dominant_column",
     ]
     detail: str
 
 
-def some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-    return ", ".join(repr(name[:80]) for name in names[:_SHOWN]) + more
+some = listed
 
 
 def on_reading(notes: Sequence[DatasetNote]) -> Iterator[CertificateNote]:
@@ -72,7 +69,7 @@ def on_majority(bound: float, majority: float, *, classifies: bool) -> Iterator[
 def on_earlier_jobs(jobs: Sequence[str]) -> Iterator[CertificateNote]:
     if jobs:
         detail = (
-            f"Earlier certify jobs on this file: {len(jobs)} ({some(jobs)}). Picking the best of several runs, "
+            f"Earlier certify jobs on this file: {len(jobs)} ({listed(jobs)}). Picking the best of several runs, "
             "or a setting after seeing one, voids the certificate. To pick among k runs that are fixed in "
             "advance, give each delta/k."
         )
@@ -87,14 +84,14 @@ def on_labels(
         detail = f"Rows without a label: {unlabelled}. The certificate covers rows that have one."
         if target.marked:
             detail += (
-                f" If {some(list(target.marked))} is a label, read the table again with the option missing "
+                f" If {listed(list(target.marked))} is a label, read the table again with the option `missing` "
                 "set to the markers that it really uses, or to an empty text."
             )
         yield CertificateNote(kind="unlabelled_rows", detail=detail)
     if isinstance(labels, NumberLabels) or labels.threshold is not None:
         return
     if groups := similar_labels(target):
-        shown = "; ".join(some(group) for group in groups[:_SHOWN])
+        shown = "; ".join(listed(group) for group in groups[:_SHOWN])
         detail = (
             f"These labels differ only in case, spaces or a final full stop, and are not merged: {shown}."
         )
@@ -102,13 +99,13 @@ def on_labels(
     if unlisted := int((labels.encode(target, rows) < 0).sum()):
         detail = (
             f"Rows with a label that the model never predicts: {unlisted}. They count as errors. "
-            "data.classes lists the classes."
+            "`data.classes` lists the classes."
         )
         yield CertificateNote(kind="unlisted_classes", detail=detail)
     if target.type == "number" and len(labels.classes) > 2 and not (source.task or source.classes):
         detail = (
             f"The target's {len(labels.classes)} whole numbers were taken as classes. "
-            'data.task "regression" or data.threshold says otherwise.'
+            "`data.task=regression` or `data.threshold` says otherwise."
         )
         yield CertificateNote(kind="numbers_as_classes", detail=detail)
 
@@ -125,30 +122,28 @@ def on_columns(
     dates = [column.name for column in inputs if _holds_dates(column)]
     if dates:
         detail = (
-            f"The dates in {some(dates)} count as text, with no order. If the rows change over time, they are "
+            f"The dates in {listed(dates)} count as text, with no order. If the rows change over time, they are "
             "not independent draws from what the model will meet, and the certificate is void."
         )
         yield CertificateNote(kind="dates", detail=detail)
     findings = [
-        f"The model leaves out {name[:80]!r}, which {evidence}. If it is a measurement, data.types keeps it."
+        f"The model leaves out {quoted(name)}, which {evidence}. If it is a measurement, `data.types` keeps it."
         for name, evidence in list(identifiers.items())[:_SHOWN]
     ]
     if names := [name for name in serial if name not in dates and name not in identifiers]:
-        findings.append(f"Nearly every row has its own value in {some(names)}, as in an identifier.")
+        findings.append(f"Nearly every row has its own value in {listed(names)}, as in an identifier.")
         if kept := [name for name in names if name in used]:
             findings.append(
-                f"The model uses {some(kept)}. A row number can give away the label of a sorted table, and "
-                "will not for new rows. data.exclude leaves columns out."
+                f"The model uses {listed(kept)}. A row number can give away the label of a sorted table, and "
+                "will not for new rows. `data.exclude` leaves columns out."
             )
     if findings:
         yield CertificateNote(kind="identifier", detail=" ".join(findings))
     if names := [column.name for column in inputs if used.get(column.name, column.type) != column.type]:
-        detail = (
-            f"The pilot's rows gave {some(names)} another type than the upload did. data.types sets types."
-        )
+        detail = f"The pilot's rows gave {listed(names)} another type than the upload did. `data.types` sets types."
         yield CertificateNote(kind="column_type", detail=detail)
     if names := [name for name in column_names(columns) if name not in used and name not in identifiers]:
-        detail = f"The model does not use {some(names)}, which on the pilot never varies or never repeats."
+        detail = f"The model does not use {listed(names)}, which on the pilot never varies or never repeats."
         yield CertificateNote(kind="unused_columns", detail=detail)
     yield from on_stray_text(encoding, inputs, rows)
 
@@ -164,7 +159,7 @@ def on_stray_text(encoding: Encoding, inputs: Sequence[Column], rows: Rows) -> I
         c for c in dense_columns(inputs).values() if types.get(c.name) == "number" and c.codes is not None
     ]
     if names := [c.name for c in mixed if (present(c, rows) & np.isnan(c.numbers[rows])).any()]:
-        detail = f"Cells of {some(names)} that are not numbers count as missing."
+        detail = f"Cells of {listed(names)} that are not numbers count as missing."
         yield CertificateNote(kind="stray_text", detail=detail)
 
 

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from stability_bounds.core.algorithms import Algorithm, Descent, Erm, Sgd
 from stability_bounds.core.losses import Loss
-from stability_bounds.core.model import Count, Flag, Model, Number, OpenFraction
+from stability_bounds.core.model import Count, Flag, Model, Number, OpenFraction, SmallDelta
 from stability_bounds.tables.encoding.source import MOST_CLASSES, ColumnReference, TableSource
 from stability_bounds.tables.values import spell
 
@@ -17,7 +17,7 @@ Scale = Annotated[Number, Field(ge=SMALLEST_SCALE, le=LARGEST_SCALE)]
 Grid = Scale | Annotated[list[Scale], Field(min_length=1, max_length=20)]
 Clip = Annotated[Number, Field(ge=1e-100, le=1e100)]
 Metric = Literal["absolute", "squared"]
-CertificateDelta = Annotated[Number, Field(ge=1e-100, lt=1)]
+CertificateDelta = Annotated[SmallDelta, Field(ge=1e-100)]
 HeldOutMetric = Literal[
     "error",
     "accuracy",
@@ -62,8 +62,8 @@ class CertifyOptions(Model):
     """Whatever is left out is chosen on the pilot, which costs no confidence."""
 
     data: TableSource
-    delta: CertificateDelta = 0.05
-    """The certificate may be wrong with this probability."""
+    delta: Annotated[Number, Field(ge=1e-100, lt=1, json_schema_extra={"exclusiveMaximum": 0.5})] = 0.05
+    """The certificate may be wrong with this probability, which must be below 0.5."""
     method: Literal["auto"] | CertifyMethod = "auto"
     per_class: Flag = False
     """Also bounds each class's error. The overall bound gets half of delta, and the classes share the rest."""
@@ -107,13 +107,15 @@ class CertifyOptions(Model):
     def _options_belong_together(self) -> Self:
         for name, methods in _METHODS_OF.items():
             if getattr(self, name) is not None and self.method not in methods:
-                raise ValueError(f"{name} belongs to the method {' or '.join(methods)}, not to {self.method}")
+                raise ValueError(
+                    f"`{name}` belongs to the method {' or '.join(methods)}, not to {self.method}"
+                )
         if self.method == "untouched" and not isinstance(self.algorithm, Sgd | None):
             raise ValueError("untouched needs the algorithm sgd, since the others use every row")
         if self.class_weight and self.descent:
-            raise ValueError("class_weight needs the algorithm erm, since sgd and gd weigh all rows alike")
+            raise ValueError("`class_weight` needs the algorithm erm, since sgd and gd weigh all rows alike")
         if self.most_rows_per_unit is not None and self.unit is None:
-            raise ValueError("most_rows_per_unit needs unit")
+            raise ValueError("`most_rows_per_unit` needs `unit`")
         if self.loss:
             self.loss.require_single_score()
         if self.loss and not self.loss.family.convex:
@@ -131,5 +133,5 @@ class CertifyOptions(Model):
         return None if isinstance(self.algorithm, Erm) else self.algorithm
 
 
-def listed(grid: float | list[float]) -> list[float]:
+def grid_points(grid: float | list[float]) -> list[float]:
     return grid if isinstance(grid, list) else [grid]

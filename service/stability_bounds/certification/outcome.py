@@ -9,6 +9,7 @@ from stability_bounds.certification.notes import CertificateNote
 from stability_bounds.certification.options import CertifyMethod
 from stability_bounds.core.chart import Axis, Chart, Series
 from stability_bounds.core.model import Cell, Model
+from stability_bounds.core.wording import confidence
 from stability_bounds.evaluation.answer import MetricInterval
 from stability_bounds.work.job import Outcome
 
@@ -60,6 +61,8 @@ class Certificate(Model):
     method: CertifyMethod
     task: Literal["classification", "regression"]
     error_bound: float
+    metric: Literal["error", "absolute_error", "squared_error"] | None = None
+    """What is bounded: the error rate, or the mean clipped error or its square. Older certificates lack it."""
     delta: float
     guarantee: Literal["high_probability"] = "high_probability"
     statement: str
@@ -104,22 +107,38 @@ class CertifyOutcome(Outcome):
 
     def records(self) -> list[dict[str, Cell]]:
         found = self.certificate
-        shown = {"method", "delta", "error_bound", "observed_error", "training_error", "majority_error"}
+        shown = {
+            "method",
+            "metric",
+            "delta",
+            "error_bound",
+            "observed_error",
+            "training_error",
+            "majority_error",
+        }
         overall = {"label": None, "rows": found.rows.certified, **found.model_dump(include=shown)}
         measured = {"metric", "rows", "observed", "lower", "upper"}
         metrics = (interval.model_dump(include=measured) for interval in found.metrics or [])
         return [overall, *(entry.model_dump() for entry in found.classes or []), *metrics]
 
+    def shown_records(self) -> list[dict[str, Cell]]:
+        """Each class's bound. The statement has the rest."""
+        return [entry.model_dump() for entry in self.certificate.classes or []]
+
     def charts(self) -> list[Chart]:
         found = self.certificate
-        axis = Axis(label="error rate" if found.task == "classification" else "clipped loss")
+        axis = Axis(
+            label="error rate"
+            if found.task == "classification"
+            else f"clipped {(found.metric or 'loss').replace('_', ' ')}"
+        )
         bars = {
             "training rows": found.training_error,
             "certified rows": found.observed_error,
             "certified bound": found.error_bound,
             "majority class" if found.task == "classification" else "median": found.majority_error,
         }
-        title = f"The {found.method} certificate at delta = {found.delta:g}"
+        title = f"The {found.method} certificate at {confidence(found.delta)} confidence"
         charts = [
             Chart(
                 title=title,

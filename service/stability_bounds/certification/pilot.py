@@ -19,6 +19,7 @@ from stability_bounds.certification.tuning import Tuner
 from stability_bounds.core.errors import InputError, LimitExceeded, PreconditionFailed
 from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Floats, Real
+from stability_bounds.core.wording import quoted
 from stability_bounds.tables.encoding.features import Encoding, fit_encoding, row_norms
 from stability_bounds.tables.encoding.labels import ClassLabels, NumberLabels, fit_labels
 from stability_bounds.tables.table import Column, Rows
@@ -50,7 +51,7 @@ class Pilot:
     excess: float
     """An estimate of how much of `error` comes from having too few rows."""
     identifiers: dict[str, str]
-    """The columns that were left out because they follow the rows' positions, each with the evidence."""
+    """The columns that were left out because they number the rows, each with the evidence."""
     class_weights: Floats | None
 
     def forecast(self, trained: Real, total: int, delta: float) -> Real:
@@ -103,7 +104,9 @@ def choose_task(
     clip = float(np.quantile(sizes, _CLIP_QUANTILE) or sizes.max() or 1.0)
     clip = clip if options.clip is None else options.clip / labels.scale
     if not 1e-12 <= clip <= 1e12:
-        raise InputError(f"clip is {clip:.3g} standard deviations of the target, not 1e-12 to 1e12", "/clip")
+        raise InputError(
+            f"`clip` is {clip:.3g} standard deviations of the target, not 1e-12 to 1e12", "/clip"
+        )
     loss = options.loss or Loss(name="huber", knee=2.0 if squared else 0.5)
     return Regression(labels, loss, heartbeat, clip, 1 + squared, float(sizes.max()) or 1.0), rows
 
@@ -112,8 +115,8 @@ def _classification(loss: Loss, labels: ClassLabels, heartbeat: Callable[[], Non
     count = len(labels.classes)
     if count == 1:
         detail = (
-            f"the pilot's rows all have the label {labels.classes[0]!r} in {labels.column!r}, so there is nothing "
-            "to learn. Check data.target or, if another class is very rare, list both in data.classes"
+            f"the pilot's rows all have the label {quoted(labels.classes[0])} in {quoted(labels.column)}, so there is nothing "
+            "to learn. Check `data.target` or, if another class is very rare, list both in `data.classes`"
         )
         raise PreconditionFailed(detail, "/data/target")
     if count > 2 and loss.name != "logistic":
@@ -124,10 +127,10 @@ def _classification(loss: Loss, labels: ClassLabels, heartbeat: Callable[[], Non
 
 
 def _refuse_options(options: CertifyOptions, names: Sequence[str], task: str) -> None:
-    reason = f"does not apply, since the task is {task}; data.task sets the task"
+    reason = f"does not apply, since the task is {task}; `data.task` sets the task"
     for name in names:
         if getattr(options, name):
-            raise InputError(f"{name} {reason}", f"/{name}")
+            raise InputError(f"`{name}` {reason}", f"/{name}")
     if options.loss and options.loss.family.classifies != (task == "classification"):
         raise InputError(f"the {options.loss.name} loss {reason}", "/loss/name")
 

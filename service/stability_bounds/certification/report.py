@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from stability_bounds.bounds.answer import rounded_up
 from stability_bounds.bounds.declaration import Terms
 from stability_bounds.certification.methods.held_out import holdout
-from stability_bounds.certification.methods.study import Mask, Proof, Study, total
+from stability_bounds.certification.methods.split import Mask, Proof, Split, total
 from stability_bounds.certification.metrics import held_out_metrics
-from stability_bounds.certification.notes import CertificateNote, on_majority, some
+from stability_bounds.certification.notes import CertificateNote, on_majority
 from stability_bounds.certification.outcome import (
     Certificate,
     ClassBound,
@@ -21,9 +20,9 @@ from stability_bounds.certification.row_weights import unit_weights
 from stability_bounds.certification.tasks.classification import Classification, TwoClasses, predicted_classes
 from stability_bounds.certification.tasks.regression import Regression, loss_name
 from stability_bounds.core.model import Floats
+from stability_bounds.core.wording import confidence, listed, quoted, rounded_down, rounded_up
 from stability_bounds.evaluation.answer import MetricInterval
 from stability_bounds.evaluation.metrics import METRICS
-from stability_bounds.evaluation.wording import rounded_down
 
 _RARE = 1 / 3
 
@@ -43,24 +42,26 @@ def delta_for_all(delta: float, has_other_bounds: bool) -> float:
     return delta / 2 if has_other_bounds else delta
 
 
-def certificate(study: Study, proof: Proof, table_rows: int, missing_labels: str | None) -> Certificate:
-    """`missing_labels` says how the labels that are missing were written."""
-    task, pilot = study.task, study.pilot
-    errors = task.errors(proof.scores, study.targets)
-    terms = proof.bound(proof.certified, study.delta)
+def certificate(
+    split: Split, proof: Proof, table_rows: int, missing_labels: str | None, caveat: str
+) -> Certificate:
+    """`missing_labels` says how the labels that are missing were written, and `caveat` ends the statement."""
+    task, pilot = split.task, split.pilot
+    errors = task.errors(proof.scores, split.targets)
+    terms = proof.bound(proof.certified, split.delta)
     bound = min(total(terms), 1.0)
-    majority = _majority_error(study)
-    options, classes = study.options, None
-    others_delta = (options.delta - study.delta) / (2 if options.per_class and options.metrics else 1)
-    metrics = held_out_metrics(study, proof, others_delta)
-    if isinstance(task, Classification) and study.options.per_class:
+    majority = _majority_error(split)
+    options, classes = split.options, None
+    others_delta = (options.delta - split.delta) / (2 if options.per_class and options.metrics else 1)
+    metrics = held_out_metrics(split, proof, others_delta)
+    if isinstance(task, Classification) and split.options.per_class:
         names = task.labels.classes
-        members = (proof.certified & (study.targets == position) for position in range(len(names)))
+        members = (proof.certified & (split.targets == position) for position in range(len(names)))
         classes = class_bounds(
-            names, members, errors, proof.bound, others_delta, unit_weights(study.units, study.rows)
+            names, members, errors, proof.bound, others_delta, unit_weights(split.units, split.rows)
         )
-    unlabelled = table_rows - len(pilot.rows) - len(study.rows)
-    statement = _statement(study, proof, task.unit * bound, _population(study, unlabelled > 0), metrics)
+    unlabelled = table_rows - len(pilot.rows) - len(split.rows)
+    statement = _statement(split, proof, task.unit * bound, _population(split, unlabelled > 0), metrics)
     if unlabelled:
         statement += f" It does not cover rows without one, which were {unlabelled} of the {table_rows}: {missing_labels}."
     both = proof.trained & proof.certified
@@ -69,14 +70,17 @@ def certificate(study: Study, proof: Proof, table_rows: int, missing_labels: str
         method=proof.method,
         task=task.labels.task,
         error_bound=task.unit * bound,
-        delta=study.options.delta,
-        statement=statement,
+        delta=split.options.delta,
+        metric=("squared_error" if task.power == 2 else "absolute_error")
+        if isinstance(task, Regression)
+        else "error",
+        statement=statement + caveat,
         terms={name: task.unit * term for name, term in terms.items()},
         theorem=proof.theorem,
         assumptions=[
-            _INDEPENDENT_UNITS if study.units else INDEPENDENT_ROWS,
+            _INDEPENDENT_UNITS if split.units else INDEPENDENT_ROWS,
             _UNSEEN_RESULTS,
-            *_stated(study),
+            *_stated(split),
             *proof.assumptions,
         ],
         randomised=proof.weight_noise is not None,
@@ -84,7 +88,7 @@ def certificate(study: Study, proof: Proof, table_rows: int, missing_labels: str
         vacuous=bound >= 1,
         training_error=task.unit
         * (errors[proof.trained].mean() if proof.trained.any() else pilot.training_error),
-        observed_error=task.unit * study.mean(errors, proof.certified),
+        observed_error=task.unit * split.mean(errors, proof.certified),
         majority_error=task.unit * majority,
         beats_majority=bound < majority,
         rows=RowCounts(
@@ -95,11 +99,11 @@ def certificate(study: Study, proof: Proof, table_rows: int, missing_labels: str
             certified=int(proof.certified.sum()),
             trained_and_certified=int(both.sum()),
         ),
-        units=study.units and UnitCounts(pilot=pilot.size, certified=len(study.units.divisors) - pilot.size),
+        units=split.units and UnitCounts(pilot=pilot.size, certified=len(split.units.divisors) - pilot.size),
         classes=classes,
         metrics=metrics or None,
         settings={**proof.settings, **clip, "features": proof.encoding.width},
-        pilot_model=_pilot_comparison(study, proof) if both.any() else None,
+        pilot_model=_pilot_comparison(split, proof) if both.any() else None,
     )
 
 
@@ -113,64 +117,64 @@ def on_certificate(found: Certificate) -> Iterator[CertificateNote]:
         yield CertificateNote(kind="randomised", detail=detail)
 
 
-def on_missed_class(study: Study, proof: Proof) -> Iterator[CertificateNote]:
+def on_missed_class(split: Split, proof: Proof) -> Iterator[CertificateNote]:
     """A low error rate can hide a rare class that the model mostly misses."""
-    if not isinstance(task := study.task, TwoClasses) or study.options.class_weight:
+    if not isinstance(task := split.task, TwoClasses) or split.options.class_weight:
         return
-    rarer = int(task.counts(study.targets, None).argmin())
-    members = proof.certified & (study.targets == rarer)
+    rarer = int(task.counts(split.targets, None).argmin())
+    members = proof.certified & (split.targets == rarer)
     is_rare = 0 < members.sum() < _RARE * proof.certified.sum()
-    if is_rare and (found := 1 - study.mean(task.errors(proof.scores, study.targets), members)) < 0.5:
+    if is_rare and (found := 1 - split.mean(task.errors(proof.scores, split.targets), members)) < 0.5:
         detail = (
             f"The model finds only {found:.0%} of the certified rows of the rare class "
-            f'{some([task.labels.classes[rarer]])}. class_weight "balanced" finds more of them, at the price of '
-            "more false alarms. per_class bounds each class's error, and metrics bounds recall and precision."
+            f"{quoted(task.labels.classes[rarer])}. `class_weight=balanced` finds more of them, at the price of "
+            "more false alarms. `per_class` bounds each class's error, and `metrics` bounds recall and precision."
         )
         yield CertificateNote(kind="missed_class", detail=detail)
 
 
-def _stated(study: Study) -> Iterator[str]:
-    if study.options.repeats_are_independent:
+def _stated(split: Split) -> Iterator[str]:
+    if split.options.repeats_are_independent:
         yield "Rows that agree in every column are separate cases, as the request states."
-    if most := study.options.most_rows_per_unit:
+    if most := split.options.most_rows_per_unit:
         yield f"No unit can ever have more than {most} rows."
 
 
-def _population(study: Study, has_unlabelled: bool) -> str:
-    if study.units is None:
+def _population(split: Split, has_unlabelled: bool) -> str:
+    if split.units is None:
         return "new rows that have a label" if has_unlabelled else "new rows"
-    each = "row" if study.options.most_rows_per_unit else "unit"
+    each = "row" if split.options.most_rows_per_unit else "unit"
     return f"{'the labelled rows of ' * has_unlabelled}new units, each {each} counting equally,"
 
 
 def _statement(
-    study: Study, proof: Proof, bound: float, population: str, metrics: Sequence[MetricInterval]
+    split: Split, proof: Proof, bound: float, population: str, metrics: Sequence[MetricInterval]
 ) -> str:
-    task, subject = study.task, "error rate"
+    task, subject = split.task, "error rate"
     if isinstance(task, Regression):
         subject = loss_name(task.clip * task.labels.scale, task.power)
     model = "this model" if proof.weight_noise is None else "the randomised model, not of its mean weights,"
-    classes = ", and each class's is at most its own bound" if study.options.per_class else ""
+    classes = ", and each class's is at most its own bound" if split.options.per_class else ""
     intervals = "".join(
         f", and {one.subject()} is between {rounded_down(one.lower)} and {rounded_up(one.upper)}"
         for one in metrics
     )
     positive = ""
     if isinstance(task, Classification) and any(METRICS[one.metric].needs_positive for one in metrics):
-        positive = f" The positive class is {some(task.labels.classes[1:])}."
+        positive = f" The positive class is {listed(task.labels.classes[1:])}."
     return (
-        f"With probability at least 1 - {study.options.delta:g} over the table's {'units' if study.units else 'rows'}, "
+        f"With probability at least {confidence(split.options.delta)} over the table's {'units' if split.units else 'rows'}, "
         f"the {subject} of {model} on {population} is at most {rounded_up(bound)}{classes}{intervals}.{positive}"
     )
 
 
-def _majority_error(study: Study) -> float:
-    targets = np.concatenate([study.pilot.targets, study.targets])
-    by_unit = unit_weights(study.units, np.concatenate([study.pilot.rows, study.rows]))
-    if isinstance(study.task, Classification):
-        errors = targets != study.task.counts(targets, by_unit).argmax()
+def _majority_error(split: Split) -> float:
+    targets = np.concatenate([split.pilot.targets, split.targets])
+    by_unit = unit_weights(split.units, np.concatenate([split.pilot.rows, split.rows]))
+    if isinstance(split.task, Classification):
+        errors = targets != split.task.counts(targets, by_unit).argmax()
     else:
-        errors = study.task.errors(np.zeros(len(targets)), targets)
+        errors = split.task.errors(np.zeros(len(targets)), targets)
     return float(np.average(errors, weights=by_unit))
 
 
@@ -196,10 +200,10 @@ def class_bounds(
     ]
 
 
-def _pilot_comparison(study: Study, proof: Proof) -> PilotComparison:
-    own = holdout(study)
+def _pilot_comparison(split: Split, proof: Proof) -> PilotComparison:
+    own = holdout(split)
     changed = None
-    if isinstance(study.task, Classification):
+    if isinstance(split.task, Classification):
         changed = int(np.count_nonzero(predicted_classes(own.scores) != predicted_classes(proof.scores)))
-    bound = study.task.unit * total(own.bound(own.certified, study.delta))
+    bound = split.task.unit * total(own.bound(own.certified, split.delta))
     return PilotComparison(holdout_bound=bound, changed_predictions=changed)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from stability_bounds.certification.notes import some
 from stability_bounds.certification.options import CertifyOptions
 from stability_bounds.certification.tasks.classification import Classification
 from stability_bounds.certification.tasks.task import Task
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Floats, Real
+from stability_bounds.core.wording import listed, quoted
 from stability_bounds.evaluation.subsets import Units
 from stability_bounds.tables.encoding.labels import ClassLabels
 from stability_bounds.tables.labels import ExactLabels, exact_labels
@@ -54,7 +54,7 @@ def _stated_weights(stated: dict[str, float], labels: ClassLabels, target: Colum
                 continue  # a class that the pilot missed
             position = 0
         if position in named:
-            raise InputError(f"the class {some([labels.classes[position]])} has two weights", "/class_weight")
+            raise InputError(f"the class {quoted(labels.classes[position])} has two weights", "/class_weight")
         named.add(position)
         weights[position] = weight
     return weights
@@ -66,4 +66,4 @@ def _refuse_unknown(label: str, labels: ClassLabels, target: Column) -> None:
         found = exact_labels(target, "/data/types")
         if found.position(label) >= 0 and (labels.positive is None or len(found.names) <= 2):
             return
-    raise InputError(f"{some([label])} is not one of the classes, {some(labels.classes)}", "/class_weight")
+    raise InputError(f"{quoted(label)} is not one of the classes, {listed(labels.classes)}", "/class_weight")

@@ -11,11 +11,11 @@ from pydantic import Field, model_validator
 from scipy.sparse import csr_array
 
 from stability_bounds.certification.model import CertifiedModel
-from stability_bounds.certification.notes import CertificateNote, on_reading, on_stray_text, some
+from stability_bounds.certification.notes import CertificateNote, on_reading, on_stray_text
 from stability_bounds.certification.shuffled import named_columns
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.model import Cell, Flag, Model, Natural
-from stability_bounds.core.wording import counted
+from stability_bounds.core.wording import counted, listed, quoted
 from stability_bounds.results import Result
 from stability_bounds.tables.encoding.cells import (
     count_values,
@@ -28,9 +28,11 @@ from stability_bounds.tables.encoding.cells import (
 from stability_bounds.tables.encoding.features import CategoryInput, NumberInput
 from stability_bounds.tables.encoding.source import LabelValue
 from stability_bounds.tables.encoding.sparse import SparseInput
-from stability_bounds.tables.options import MISSING
+from stability_bounds.tables.options import MISSING, ReadOptions
 from stability_bounds.tables.reading.cells import CellReader, is_numeric
+from stability_bounds.tables.reading.frames import is_matrix, matrix_columns
 from stability_bounds.tables.reading.objects import object_cells
+from stability_bounds.tables.source import TableLike, load_table
 from stability_bounds.tables.table import (
     Column,
     Rows,
@@ -76,8 +78,8 @@ class PredictionRequest(Model):
 
 
 class Predictions(Result):
-    predictions: list[str] | list[float]
-    """One class or number for each row, in order."""
+    predictions: list[LabelValue]
+    """One class or number for each row, in order. A class has the type that the training table gave it."""
     scores: list[list[float]] | None = None
     """Each row's score, or with many classes its score for each."""
     notes: list[CertificateNote]
@@ -91,6 +93,27 @@ class Predictions(Result):
     def records(self) -> list[dict[str, Cell]]:
         predictions: Sequence[Cell] = self.predictions
         return [{"row": row, "prediction": prediction} for row, prediction in enumerate(predictions)]
+
+
+def new_rows(model: CertifiedModel, source: TableLike, options: ReadOptions) -> Table:
+    """A table, or a matrix, whose columns are the model's in order unless it has some that were excluded."""
+    if not is_matrix(source):
+        return load_table(source, options)
+    table = load_table(matrix_columns(source), options)
+    columns, names = table.columns, model.columns
+    if len(columns) != len(names):
+        if list(column_names(columns)[: len(names)]) == names or len(columns) < len(names):
+            raise InputError(
+                f"the matrix has {len(columns)} columns, and the model has {len(names)}: {listed(names)}"
+            )
+        return table
+    dense = {at: replace(column, name=names[at]) for at, column in dense_columns(columns).items()}
+    columns = (
+        SparseColumns(names, columns.matrix, dense)
+        if isinstance(columns, SparseColumns)
+        else [*dense.values()]
+    )
+    return replace(table, columns=columns, stated_indices=True)
 
 
 def predict(model: CertifiedModel, request: PredictionRequest, table: Table | None) -> Predictions:
@@ -150,7 +173,7 @@ def _find_columns(model: CertifiedModel, table: Table) -> list[Column]:
         hint = (
             "; for a LIBSVM file in which they are 0 in every row, read it with `index_shift=0`" * is_libsvm
         )
-        raise InputError(f"the dataset lacks the model's columns {some(absent)}{hint}", "/dataset")
+        raise InputError(f"the dataset lacks the model's columns {listed(absent)}{hint}", "/dataset")
     return [
         replace(table.columns[positions[name]], name=name)
         if name in positions
@@ -211,9 +234,9 @@ def _read_rows(model: CertifiedModel, rows: NewRows) -> list[Column]:
     for at, row in enumerate(rows):
         if isinstance(row, list) and len(row) != len(model.columns):
             detail = f"the row has {len(row)} values, and the model has {len(model.columns)} columns"
-            raise InputError(f"{detail}: {some(model.columns)}", f"/rows/{at}")
+            raise InputError(f"{detail}: {listed(model.columns)}", f"/rows/{at}")
         if isinstance(row, dict) and not needed <= row.keys():
-            detail = f"the row lacks {some(sorted(needed - row.keys()))}; send null for a missing value"
+            detail = f"the row lacks {listed(sorted(needed - row.keys()))}; send null for a missing value"
             raise InputError(detail, f"/rows/{at}")
     places = {name: place for place, name in enumerate(model.columns)}
     return [
@@ -229,7 +252,7 @@ def _read_sparse_rows(model: CertifiedModel, entry: SparseInput, rows: NewRows) 
     """An object may leave out the columns that are 0."""
     named = {name for row in rows if isinstance(row, dict) for name in row}
     if named and named.isdisjoint(model.columns):
-        raise InputError(f"no row has any of the model's columns, {some(model.columns)}", "/rows")
+        raise InputError(f"no row has any of the model's columns, {listed(model.columns)}", "/rows")
     places = {name: place for place, name in enumerate(entry.columns)}
     filled = [
         (at, places[name], cell)
@@ -279,8 +302,8 @@ def _refuse_other_date_format(entry: NumberInput | CategoryInput, column: Column
     given_forms, known_forms = set(map(_form, given)), set(map(_form, known))
     if given and known and "text" not in given_forms | known_forms and given_forms.isdisjoint(known_forms):
         raise InputError(
-            f"{entry.column!r} has values such as {given[0][:40]!r} where the model has such as "
-            f"{known[0][:40]!r}; write the dates as they were in the table that trained it"
+            f"{quoted(entry.column)} has values such as {quoted(given[0])} where the model has such as "
+            f"{quoted(known[0])}; write the dates as they were in the table that trained it"
         )
 
 
@@ -300,5 +323,5 @@ def _on_unknown_values(
         and (present(column, rows) & (positions_in(entry.values, column, rows) < 0)).any()
     ]
     if names:
-        detail = f"Some values of {some(names)} are not in the model's vocabulary, and count as none of its values."
+        detail = f"Some values of {listed(names)} are not in the model's vocabulary, and count as none of its values."
         yield CertificateNote(kind="unknown_categories", detail=detail)

@@ -11,18 +11,15 @@ import numpy as np
 
 from stability_bounds.core.errors import InputError, PreconditionFailed
 from stability_bounds.core.model import LARGEST_INTEGER
+from stability_bounds.core.wording import quoted
 from stability_bounds.evaluation.subsets import Units, read_units
 from stability_bounds.tables.copies import refuse_copies, row_digests
 from stability_bounds.tables.encoding.cells import present
 from stability_bounds.tables.encoding.features import Encoding
 from stability_bounds.tables.encoding.labels import ClassLabels, NumberLabels
 from stability_bounds.tables.encoding.source import TableSource
-from stability_bounds.tables.identifiers import (
-    has_fractions,
-    position_evidence,
-    possible_positions,
-    unnamed_indexes,
-)
+from stability_bounds.tables.identifiers import unnamed_indexes
+from stability_bounds.tables.leaks import EXCLUDE_OR_KEEP, LabelledRows, refuse_column
 from stability_bounds.tables.shuffle import table_generator
 from stability_bounds.tables.table import Column, Rows, Table, column_names, join_columns, select_columns
 
@@ -72,35 +69,43 @@ class Shuffled:
         return np.sort(rows[np.unique(digests, return_index=True)[1]])
 
     def identifiers(self, labels: ClassLabels | NumberLabels, rows: Rows) -> dict[str, str]:
-        """The inputs that `rows` show to follow the rows' positions, each with the evidence."""
-        if self.units is None:
-            return self._identifiers(labels, rows)
-        # A second number for the same units repeats within each, which would hide the evidence.
-        return self._identifiers(labels, rows[self.unit_edges(rows)[:-1]]) | self._identifiers(labels, rows)
+        """The inputs that `rows` show to number the rows, each with the evidence."""
+        kept = self.source.types
+        unnamed = (
+            named_columns(self.inputs, (self.indexes - kept.keys()).__contains__) if self.indexes else []
+        )
+        found = {
+            c.name: "has no name, like a data frame's index"
+            for c in unnamed
+            if not (c.numbers[rows] % 1 > 0).any()
+        }
+        if (
+            self.units is not None
+        ):  # a second number for the same units repeats within each, which hides the evidence
+            found = self.independent(labels, rows).identifiers(self.inputs, kept) | found
+        return self._with_targets(labels, rows).identifiers(self.inputs, kept) | found
 
-    def _identifiers(self, labels: ClassLabels | NumberLabels, rows: Rows) -> dict[str, str]:
-        rows = np.sort(rows)
-        targets, found = labels.encode(self.target, rows).astype(np.float64), {}
-        for column in map(self.inputs.__getitem__, possible_positions(self.inputs, rows)):
-            if column.name in self.source.types:
-                continue
-            if column.name in self.indexes and not has_fractions(column, rows):
-                found[column.name] = "has no name, like a data frame's index"
-            elif evidence := position_evidence(column, rows, targets):
-                found[column.name] = evidence
-        return found
+    def independent(self, labels: ClassLabels | NumberLabels, rows: Rows) -> LabelledRows:
+        """One of `rows` for each unit."""
+        return self._with_targets(labels, rows[self.unit_edges(rows)[:-1]])
 
-    def refuse_identifiers(self, labels: ClassLabels | NumberLabels, encoding: Encoding) -> None:
-        """Leaving out a column because of certified rows would be a choice that depends on them."""
-        used = encoding.column_types().keys() - self.indexes
+    def _with_targets(self, labels: ClassLabels | NumberLabels, rows: Rows) -> LabelledRows:
+        return LabelledRows(rows, labels.encode(self.target, rows), isinstance(labels, ClassLabels))
+
+    def refuse_leaks(self, labels: ClassLabels | NumberLabels, encoding: Encoding) -> dict[str, float]:
+        """Gives the skill of each column that the model uses.
+
+        Leaving out a column because of certified rows would be a choice that depends on them.
+        """
+        used = encoding.column_types()
+        remedy = f"{EXCLUDE_OR_KEEP}. If it tells which rows belong together, name it as `unit`"
         for name, evidence in self.identifiers(labels, self.rows).items():
             if name in used:
-                raise PreconditionFailed(
-                    f"the column {name!r} {evidence}, so it may give away the labels of a table that was once "
-                    "sorted, and would not for new rows. Name it in data.exclude or, if it is a measurement, "
-                    "give its type in data.types",
-                    "/data/exclude",
-                )
+                refuse_column(name, evidence, EXCLUDE_OR_KEEP, "/data/exclude")
+        columns = named_columns(self.inputs, used.__contains__)
+        return self.independent(labels, self.rows).refuse_leaks(
+            columns, self.source.types, remedy, "/data/exclude"
+        )
 
     def refuse_copies(self, labels: ClassLabels | NumberLabels, encoding: Encoding) -> None:
         """Rows count as copies if they agree in all that the model uses, whatever their identifiers."""
@@ -109,7 +114,7 @@ class Shuffled:
         rows = self.without_repeats_in_a_unit(with_target)
         if isinstance(labels, ClassLabels):
             classes = labels.encode(self.target, rows)
-            groups = {f"the class {name!r}": classes == at for at, name in enumerate(labels.classes)}
+            groups = {f"the class {quoted(name)}": classes == at for at, name in enumerate(labels.classes)}
         else:
             columns, groups = with_target, {"the table": np.ones(len(rows), bool)}
         refuse_copies(columns, rows, groups, "/data/dataset")
@@ -123,6 +128,20 @@ def shuffle(
     most_rows_per_unit: int | None = None,
 ) -> Shuffled:
     """Given which rows have a label, those are i.i.d. from the rows that have one. So are units."""
+    target, inputs, labelled, units = labelled_rows(source, table, unit, most_rows_per_unit)
+    indexes = unnamed_indexes(table)  # which some formats save and others do not
+    hashed = join_columns([target], without_columns(inputs, indexes))
+    rng = table_generator(seed, hashed if units is None else join_columns(hashed, [_as_column(units)]))
+    rows = rng.permutation(labelled)
+    if units is not None:
+        rows = rows[np.argsort(rng.permutation(len(units.divisors))[units.of_row[rows]], kind="stable")]
+    return Shuffled(source, target, inputs, indexes, rows, int(rng.integers(LARGEST_INTEGER)), units)
+
+
+def labelled_rows(
+    source: TableSource, table: Table, unit: str | int | None, most_rows_per_unit: int | None
+) -> tuple[Column, Sequence[Column], Rows, Units | None]:
+    """The target, the inputs, the rows that have a label, and their units."""
     if unit is not None:
         if table.position(unit, "/unit") == table.position(source.target, "/data/target"):
             raise InputError("the unit cannot be the target", "/unit")
@@ -134,13 +153,7 @@ def shuffle(
     if size < FEWEST_ROWS:
         detail = f"a certificate needs {FEWEST_ROWS} {counted} with a label, and the table has {size}"
         raise PreconditionFailed(detail, "/data/dataset" if units is None else "/unit")
-    indexes = unnamed_indexes(table)  # which some formats save and others do not
-    hashed = join_columns([target], without_columns(inputs, indexes))
-    rng = table_generator(seed, hashed if units is None else join_columns(hashed, [_as_column(units)]))
-    rows = rng.permutation(labelled)
-    if units is not None:
-        rows = rows[np.argsort(rng.permutation(size)[units.of_row[rows]], kind="stable")]
-    return Shuffled(source, target, inputs, indexes, rows, int(rng.integers(LARGEST_INTEGER)), units)
+    return target, inputs, labelled, units
 
 
 def named_columns(columns: Sequence[Column], is_wanted: Callable[[str], bool]) -> Sequence[Column]:

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stability_bounds.core.errors import InputError
+from stability_bounds.core.wording import listed, quoted
 from stability_bounds.tables.encoding.cells import Distinct, distinct_cells, with_markers_as_values
 from stability_bounds.tables.table import Column
 from stability_bounds.tables.values import EXACT_INTEGERS, plain_number, spell, value_key
 
 Label = str | int | float | bool
-
-_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def match_labels(
 def describe_missing(column: Column) -> str | None:
     """How many cells are missing, by how they were written: "120 written 'NA' and 3 empty"."""
     total = int(np.count_nonzero(np.isnan(column.numbers) if column.codes is None else column.codes < 0))
-    parts = [f"{len(rows)} written {text[:40]!r}" for text, rows in sorted(column.marked.items())]
+    parts = [f"{len(rows)} written {quoted(text)}" for text, rows in sorted(column.marked.items())]
     if empty := total - sum(map(len, column.marked.values())):
         parts.append(f"{empty} empty")
     return " and ".join(parts) or None
@@ -98,7 +97,9 @@ class _Matcher:
         if is_text and plain_number(text) is not None:
             alike = [name for name in alike if plain_number(name) is None]
         if len(alike) > 1:
-            raise InputError(f"{text!r} could be any of the labels {_listed(alike)}; write it as they are")
+            raise InputError(
+                f"{quoted(text)} could be any of the labels {listed(alike)}; write it as they are"
+            )
         return self._by_text[alike[0]] if alike else -1
 
 
@@ -114,7 +115,7 @@ def _unambiguous_cells(column: Column, pointer: str | None) -> tuple[list[Distin
     distinct, inverse = distinct_cells(column, np.arange(len(column.numbers)))
     if any(cell.is_number and _is_rounded(cell, column) for cell in distinct):
         raise InputError(
-            f"the labels in {column.name!r} are floats of 2^53 or more, so different labels may have become "
+            f"the labels in {quoted(column.name)} are floats of 2^53 or more, so different labels may have become "
             "one; save them as integers or text, and upload the file again",
             pointer,
         )
@@ -126,9 +127,9 @@ def _unambiguous_cells(column: Column, pointer: str | None) -> tuple[list[Distin
         for texts in spellings.values():
             if len(texts) > 1:
                 raise InputError(
-                    f"{column.name!r} has the labels {_listed(texts)}, which could be different labels or "
+                    f"{quoted(column.name)} has the labels {listed(texts)}, which could be different labels or "
                     "one number; declare the column a category to keep them apart, or a number to merge them, "
-                    "by reading the table again with it under the option category or number",
+                    "by reading the table again with it under the option `category` or `number`",
                     pointer,
                 )
     return distinct, inverse
@@ -139,7 +140,3 @@ def _is_rounded(cell: Distinct, column: Column) -> bool:
     if column.codes is not None and ("e+" not in cell.text.lower()):
         return False  # all its digits are there, or it is a code such as 12e34
     return abs(float(cell.key)) >= EXACT_INTEGERS
-
-
-def _listed(texts: Sequence[str]) -> str:
-    return " and ".join(repr(text[:40]) for text in texts[:_SHOWN])

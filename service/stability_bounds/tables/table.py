@@ -18,6 +18,7 @@ Rows = NDArray[np.int64]
 SparseMatrix: TypeAlias = Any  # of SciPy, which is imported only for sparse tables
 
 SAMPLE_SIZE = 2000
+SHORT_FLOATS = ("float16", "float32")
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,13 @@ class Column:
     """The rows that are missing because they hold a marker such as NA, for each marker."""
     percent: bool = False
     """Whether cells had a percent sign, so that 5% was read as 0.05."""
-    bits: int = 64
-    """The precision in which the file stored the numbers."""
+    dtype: str | None = None
+    """NumPy's name for the type in which a typed format held these numbers or booleans."""
 
     def nearest(self, number: float) -> float:
         """A request's number in the column's precision, so that 0.7 ties with a float32 cell of 0.7."""
         with np.errstate(over="ignore"):
-            rounded = float(np.array(number, f"float{self.bits}"))
+            rounded = float(np.array(number, self.dtype if self.dtype in SHORT_FLOATS else None))
         return rounded if np.isfinite(rounded) else number
 
 

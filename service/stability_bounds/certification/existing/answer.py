@@ -3,6 +3,7 @@
 from typing import Literal
 
 from stability_bounds.certification.notes import CertificateNote
+from stability_bounds.core.wording import confidence
 from stability_bounds.results import Result
 
 
@@ -28,5 +29,5 @@ class ExistingCertificate(Result):
 def statement(claim: str, delta: float, unstated: str | None) -> str:
     """`unstated` names the field that a guarantee needs, if the request left it out."""
     if unstated is None:
-        return f"With probability at least 1 - {delta:g} over the rows, {claim}."
-    return f"As an estimate and not a guarantee, since {unstated} was not stated, {claim}."
+        return f"With probability at least {confidence(delta)} over the rows, {claim}."
+    return f"As an estimate and not a guarantee, since `{unstated}` was not stated, {claim}."

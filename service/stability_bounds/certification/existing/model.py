@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from stability_bounds.bounds.answer import Answer, rounded_up
+from stability_bounds.bounds.answer import Answer
 from stability_bounds.bounds.counting.classifiers import LinearClassifierError
 from stability_bounds.certification.derived_inputs import evaluate_at
 from stability_bounds.certification.existing.advice import advice
@@ -13,20 +13,27 @@ from stability_bounds.certification.existing.answer import ExistingCertificate, 
 from stability_bounds.certification.existing.request import ExistingLinearModel
 from stability_bounds.certification.existing.rows import TrainingRows, training_rows
 from stability_bounds.certification.existing.stability import by_stability
-from stability_bounds.certification.methods.study import Mask
-from stability_bounds.certification.notes import CertificateNote, on_duplicates, on_majority
+from stability_bounds.certification.methods.split import Mask
+from stability_bounds.certification.notes import CertificateNote, on_duplicates, on_majority, on_reading
 from stability_bounds.certification.report import INDEPENDENT_ROWS
-from stability_bounds.certification.tasks.classification import predicted_classes
+from stability_bounds.certification.tasks.classification import predicted_classes, ranking_outputs
 from stability_bounds.certification.tasks.regression import clipped_loss, loss_name
-from stability_bounds.core.model import Floats
+from stability_bounds.core.model import Floats, Real
+from stability_bounds.core.wording import quoted, rounded_up
 from stability_bounds.tables.copies import refuse_copies
-from stability_bounds.tables.table import Table
+from stability_bounds.tables.leaks import LabelledRows, refuse_column
+from stability_bounds.tables.table import Table, column_names, select_columns
+from stability_bounds.tables.use import notes_on
 from stability_bounds.tables.values import spell
 
 Method = Literal["counting", "stability"]
 
 # Delta barely shows in the counting bound, beside its number of patterns.
 _COUNTING_SHARE = 0.1
+_RETRAIN_OR_KEEP = (
+    "Train the model again without it or, if it is a measurement that is known before the outcome, give its type "
+    "in `types`"
+)
 _THEOREMS: dict[Method, str] = {
     "counting": "The bound for every linear classifier at once, which counts their patterns of errors",
     "stability": "The stability of the exact minimiser, plus twice the loss's slope times the distance from it",
@@ -55,7 +62,10 @@ def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> L
     count = len(rows.targets)
     if request.fixed_in_advance and not request.repeats_are_independent:
         refuse_copies(rows.columns, np.arange(count), _groups(request, rows), "/repeats_are_independent")
-    errors, majority = _errors(request, rows)
+    scores = rows.features @ np.array(request.weight_lines).T + np.ravel(request.intercept or 0.0)
+    scores = scores[:, 0] if scores.shape[1] == 1 else scores
+    caveat = _checked_for_leaks(request, rows, scores)
+    errors, majority = _errors(request, scores, rows.targets)
     deltas, terms = _divided_delta(request, count), dict[Method, dict[str, float]]()
     stable = by_stability(request, rows, deltas["stability"]) if "stability" in deltas else None
     if stable is not None:
@@ -79,7 +89,8 @@ def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> L
         error_bound=unit * bound,
         guarantee="high_probability" if request.fixed_in_advance else "estimate",
         delta=request.delta,
-        statement=statement(claim, request.delta, None if request.fixed_in_advance else "fixed_in_advance"),
+        statement=statement(claim, request.delta, None if request.fixed_in_advance else "fixed_in_advance")
+        + caveat,
         terms={name: unit * term for name, term in terms[method].items()},
         vacuous=bound >= 1,
         method=method,
@@ -94,8 +105,26 @@ def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> L
         distance_to_minimiser=stable and stable.distance,
         excess_risk=stable and stable.excess_risks.get("excess_risk"),
         sharp_excess_risk=stable and stable.excess_risks.get("sharp_excess_risk"),
-        notes=[*notes, *on_duplicates(rows.columns, np.arange(count))],
+        notes=[*notes, *_on_table(rows, table)],
     )
+
+
+def _checked_for_leaks(request: ExistingLinearModel, rows: TrainingRows, scores: Floats) -> str:
+    """Refuses the columns that certify would leave out or refuse, and gives the statement's caveat, if any."""
+    order = np.random.default_rng(0).permutation(len(scores))
+    labelled = LabelledRows(order, rows.targets[order], request.classifies)
+    used = select_columns(rows.columns, np.flatnonzero(np.any(request.weight_lines, axis=0)).tolist())
+    vouched = request.types | (request.data.types if request.data else {})
+    for name, evidence in labelled.identifiers(used, vouched).items():
+        refuse_column(name, evidence, _RETRAIN_OR_KEEP, "/types")
+    skills = labelled.refuse_leaks(used, vouched, _RETRAIN_OR_KEEP, "/types")
+    return labelled.on_dominant_column(skills, ranking_outputs(scores)[order])
+
+
+def _on_table(rows: TrainingRows, table: Table | None) -> Iterator[CertificateNote]:
+    yield from on_duplicates(rows.columns, np.arange(len(rows.targets)))
+    if table is not None:
+        yield from on_reading(notes_on(table, set(column_names(rows.columns))))
 
 
 def _divided_delta(request: ExistingLinearModel, count: int) -> dict[Method, float]:
@@ -132,10 +161,8 @@ def _power(request: ExistingLinearModel) -> int:
     return 2 if request.metric == "squared" else 1
 
 
-def _errors(request: ExistingLinearModel, rows: TrainingRows) -> tuple[Floats, float]:
+def _errors(request: ExistingLinearModel, scores: Floats, targets: Real) -> tuple[Floats, float]:
     """Each row's loss in [0, 1], and the mean loss of the best constant prediction."""
-    scores = rows.features @ np.array(request.weight_lines).T + np.ravel(request.intercept or 0.0)
-    scores, targets = scores[:, 0] if scores.shape[1] == 1 else scores, rows.targets
     if request.clip is None:
         return 1.0 * (predicted_classes(scores) != targets), 1 - np.bincount(targets).max() / len(targets)
     median = np.quantile(targets, 0.5, method="lower")
@@ -148,7 +175,7 @@ def _errors(request: ExistingLinearModel, rows: TrainingRows) -> tuple[Floats, f
 def _groups(request: ExistingLinearModel, rows: TrainingRows) -> dict[str, Mask]:
     if not request.classifies:
         return {"the table": np.ones(len(rows.targets), bool)}
-    names = [f"the class {spell(label)[:80]!r}" for label in request.classes or []]
+    names = [f"the class {quoted(spell(label))}" for label in request.classes or []]
     return {
         name: rows.targets == at
         for at, name in enumerate(names or ["the negative class", "the positive class"])

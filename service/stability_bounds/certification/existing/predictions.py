@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from stability_bounds.bounds.answer import rounded_up
 from stability_bounds.certification.existing.answer import ExistingCertificate, statement
 from stability_bounds.certification.methods.held_out import BOUNDED_MEAN, EXACT, held_out_terms
-from stability_bounds.certification.methods.study import total
+from stability_bounds.certification.methods.split import total
 from stability_bounds.certification.notes import CertificateNote, on_majority, some
 from stability_bounds.certification.options import CertificateDelta, Clip, Metric
 from stability_bounds.certification.outcome import ClassBound

@@ -91,6 +91,9 @@ class ExistingLinearModel(Model):
     metric: Metric | None = None
     """For regression: that loss, which is the default, or its square."""
     delta: CertificateDelta = 0.05
+    types: dict[str, Literal["number"]] = {}
+    """States that these columns are measurements that are known before the outcome, so that none is refused for
+    giving the label away. Listed `features` are called feature_0, feature_1 and so on."""
     repeats_are_independent: Flag = False
     """States that equal rows are separate cases. Without it, a guarantee is refused for rows that seem copied."""
     fixed_in_advance: Flag = False

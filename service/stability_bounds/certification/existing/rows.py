@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from stability_bounds.certification.existing.request import ExistingLinearModel
-from stability_bounds.certification.notes import some
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.model import LARGEST, Floats, Real
+from stability_bounds.core.wording import listed, quoted
 from stability_bounds.tables.encoding.cells import with_markers_as_values
 from stability_bounds.tables.encoding.features import Features
 from stability_bounds.tables.encoding.source import LabelValue, TableSource
@@ -40,7 +40,7 @@ def training_rows(request: ExistingLinearModel, table: Table | None) -> Training
         )
     else:
         features, targets = _listed_features(request), _listed_targets(request, request.labels or [])
-        inputs = [Column("", "number", values) for values in features.T]
+        inputs = [Column(f"feature_{at}", "number", values) for at, values in enumerate(features.T)]
     if (scores := len(targets) * len(request.weight_lines)) > MOST_CELLS:
         raise LimitExceeded(f"the rows have {scores} scores, and the limit is {MOST_CELLS}", "/weights")
     return TrainingRows(
@@ -94,15 +94,15 @@ def _classes(request: ExistingLinearModel, target: Column, positive: LabelValue 
         target = with_markers_as_values(target, [spell(label) for label in request.classes])
     labels = exact_labels(target, pointer)
     if (labels.codes < 0).any():
-        raise InputError(f"{target.name!r} has missing labels: {describe_missing(target)}", pointer)
+        raise InputError(f"{quoted(target.name)} has missing labels: {describe_missing(target)}", pointer)
     if request.classes is not None:
         return _listed_classes(labels, request.classes)
     values = [value_key(name) for name in labels.names]
     if positive is None and values not in (["0"], ["-1"], ["1"], ["0", "1"], ["-1", "1"]):
-        raise InputError(f"say which of the labels {some(labels.names)} is positive", pointer)
+        raise InputError(f"say which of the labels {listed(labels.names)} is `positive`", pointer)
     position = labels.position(1 if positive is None else positive)
     if positive is not None and position < 0:
-        raise InputError(f"no label matches positive; the labels are {some(labels.names)}", pointer)
+        raise InputError(f"no label matches `positive`; the labels are {listed(labels.names)}", pointer)
     return np.asarray(labels.codes == position, dtype=np.int64)
 
 
@@ -113,16 +113,18 @@ def _listed_classes(labels: ExactLabels, classes: list[LabelValue]) -> Rows:
             continue
         if scores[position] >= 0:
             raise InputError(
-                f"the class {some([labels.names[position]])} is listed twice", f"/classes/{score}"
+                f"the class {quoted(labels.names[position])} is listed twice", f"/classes/{score}"
             )
         scores[position] = score
     if unlisted := [name for name, score in zip(labels.names, scores, strict=True) if score < 0]:
-        raise InputError(f"the rows have labels that classes does not list: {some(unlisted)}", "/classes")
+        raise InputError(f"the rows have labels that `classes` does not list: {listed(unlisted)}", "/classes")
     return scores[labels.codes]
 
 
 def _numbers(column: Column, pointer: str) -> Floats:
     if not (np.abs(column.numbers) <= LARGEST).all():
-        detail = f"every cell of {column.name!r} must be a number up to {LARGEST:g}, as the model takes it"
+        detail = (
+            f"every cell of {quoted(column.name)} must be a number up to {LARGEST:g}, as the model takes it"
+        )
         raise InputError(detail, pointer)
     return column.numbers

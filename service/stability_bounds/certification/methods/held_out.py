@@ -6,7 +6,7 @@ import numpy as np
 
 from stability_bounds.bounds.baselines.bounded_mean.ratio import Pairs
 from stability_bounds.bounds.declaration import Terms
-from stability_bounds.certification.methods.study import Mask, Proof, Study
+from stability_bounds.certification.methods.split import Mask, Proof, Split
 from stability_bounds.certification.options import CertifyMethod
 from stability_bounds.certification.tasks.regression import Regression
 from stability_bounds.certification.tasks.task import Sample
@@ -26,43 +26,43 @@ _TUNING_SHARE = 0.75
 _WORTH_SGD = 0.01
 
 
-def holdout(study: Study) -> Proof:
+def holdout(split: Split) -> Proof:
     """The pilot's own model, tested on all the other rows."""
-    nothing, assumption = ~study.everything(), "The model was trained and chosen without the certified rows."
-    return _tested(study, "holdout", study.pilot.encoding, study.pilot.weights, nothing, assumption)
+    nothing, assumption = ~split.everything(), "The model was trained and chosen without the certified rows."
+    return _tested(split, "holdout", split.pilot.encoding, split.pilot.weights, nothing, assumption)
 
 
-def untouched(study: Study) -> Proof:
+def untouched(split: Split) -> Proof:
     """SGD on the rows after the pilot, tested on those that it never drew."""
-    algorithm = study.options.descent or _default_run(study)
-    drawn = _drawn_rows(algorithm, len(study.rows), study.seed)
+    algorithm = split.options.descent or _default_run(split)
+    drawn = _drawn_rows(algorithm, len(split.rows), split.seed)
     if drawn.all():
         detail = f"SGD drew all {len(drawn)} rows after the pilot, so none is untouched; take fewer steps"
         raise PreconditionFailed(detail, "/algorithm/steps")
     # Only the drawn rows are encoded, so nothing here can see the others.
-    sample, ridge = study.sample(study.clipped, drawn), study.options.ridge or 0.0
-    if study.options.descent is None:
-        algorithm = _with_best_step(study, algorithm, sample, ridge)
+    sample, ridge = split.sample(split.clipped, drawn), split.options.ridge or 0.0
+    if split.options.descent is None:
+        algorithm = _with_best_step(split, algorithm, sample, ridge)
     places = np.maximum(np.cumsum(drawn) - 1, 0)
-    weights = study.task.descend(sample, algorithm, ridge, study.centre, study.seed, places)
+    weights = split.task.descend(sample, algorithm, ridge, split.centre, split.seed, places)
     assumption = "SGD's draws do not depend on the data, so the rows that it never drew are a test set."
     settings = {"ridge": ridge, "steps": algorithm.schedule.steps, "step_size": algorithm.schedule.largest}
-    return replace(_tested(study, "untouched", study.clipped, weights, drawn, assumption), settings=settings)
+    return replace(_tested(split, "untouched", split.clipped, weights, drawn, assumption), settings=settings)
 
 
 def _tested(
-    study: Study, method: CertifyMethod, encoding: Encoding, weights: Floats, trained: Mask, assumption: str
+    split: Split, method: CertifyMethod, encoding: Encoding, weights: Floats, trained: Mask, assumption: str
 ) -> Proof:
     """A model's bound from the rows that it was not trained on."""
-    scores = study.scores(encoding, weights)
-    errors = study.task.errors(scores, study.targets)
+    scores = split.scores(encoding, weights)
+    errors = split.task.errors(scores, split.targets)
 
     def bound(rows: Mask, delta: float) -> Terms:
-        if study.units is None:
+        if split.units is None:
             return held_out_terms(errors[rows], delta)
-        units = Units(study.units.of_row[study.rows], study.units.divisors)
+        units = Units(split.units.of_row[split.rows], split.units.divisors)
         pairs = Subset(np.flatnonzero(rows), units).pairs(RowRatio(errors, np.ones(len(errors))))
-        observed = study.mean(errors, rows)
+        observed = split.mean(errors, rows)
         return {"observed": observed, "deviation": pairs.upper(delta) - observed}
 
     return Proof(
@@ -73,16 +73,16 @@ def _tested(
         trained=trained,
         certified=~trained,
         bound=bound,
-        theorem=BOUNDED_MEAN if isinstance(study.task, Regression) or study.units else EXACT,
+        theorem=BOUNDED_MEAN if isinstance(split.task, Regression) or split.units else EXACT,
         assumptions=[assumption],
     )
 
 
-def more_training_pays(study: Study) -> bool:
+def more_training_pays(split: Split) -> bool:
     """Whether the pilot is so small that its forecast improves a good deal if SGD trains on further rows."""
-    pilot, everyone = study.pilot, study.pilot.size + len(study.rows)
+    pilot, everyone = split.pilot, split.pilot.size + len(split.rows)
     now, best = pilot.forecast(
-        np.array([pilot.size, pilot.best_size(everyone, study.delta)]), everyone, study.delta
+        np.array([pilot.size, pilot.best_size(everyone, split.delta)]), everyone, split.delta
     )
     return bool(now - best > _WORTH_SGD)
 
@@ -103,25 +103,25 @@ def _drawn_rows(algorithm: Descent, count: int, seed: int) -> Mask:
     return drawn
 
 
-def _default_run(study: Study) -> Sgd:
+def _default_run(split: Split) -> Sgd:
     """Enough draws to touch as many rows as the pilot's forecast would train on."""
-    pilot, count = study.pilot, len(study.rows)
-    wanted = (pilot.best_size(pilot.size + count, study.delta) - pilot.size) / count
+    pilot, count = split.pilot, len(split.rows)
+    wanted = (pilot.best_size(pilot.size + count, split.delta) - pilot.size) / count
     steps = int(-count * np.log1p(-max(wanted, _LEAST_DRAWN_SHARE)))
     return Sgd(name="sgd", steps=max(1, min(steps, count - 1)), step_size=1.0, iterate=Iterate.AVERAGED)
 
 
-def _with_best_step(study: Study, algorithm: Descent, drawn: Sample, ridge: float) -> Descent:
+def _with_best_step(split: Split, algorithm: Descent, drawn: Sample, ridge: float) -> Descent:
     """Tries step sizes on the drawn rows, which the certificate does not count."""
     cut = max(1, int(_TUNING_SHARE * len(drawn.targets)))
     training, validation = drawn[:cut], drawn[min(cut, len(drawn.targets) - 1) :]
     curvature = (
-        study.task.holder(study.norm)[1] if study.task.holder(1.0)[0] == 1 else study.norm**2
+        split.task.holder(split.norm)[1] if split.task.holder(1.0)[0] == 1 else split.norm**2
     ) + ridge
     runs = [algorithm.model_copy(update={"step_size": size / curvature}) for size in _STEP_SIZES]
 
     def misfit(run: Descent) -> float:
-        weights = study.task.descend(training, run, ridge, study.centre, study.seed)
-        return float(study.task.misfit(validation.features @ weights, validation.targets).mean())
+        weights = split.task.descend(training, run, ridge, split.centre, split.seed)
+        return float(split.task.misfit(validation.features @ weights, validation.targets).mean())
 
     return min(runs, key=misfit)

@@ -6,8 +6,8 @@ import numpy as np
 
 from stability_bounds.bounds.baselines.held_out import pac_bayes_kl
 from stability_bounds.bounds.declaration import Terms
-from stability_bounds.certification.methods.study import Mask, Proof, Study, total
-from stability_bounds.certification.options import listed
+from stability_bounds.certification.methods.split import Mask, Proof, Split, total
+from stability_bounds.certification.options import grid_points
 from stability_bounds.core.model import Floats
 from stability_bounds.tables.encoding.features import row_norms
 
@@ -17,23 +17,23 @@ _RIDGES = np.array([1.0, 0.2, 0.04])
 _FEWEST_ROWS = 8
 
 
-def pac_bayes(study: Study) -> Proof:
+def pac_bayes(split: Split) -> Proof:
     """The bound holds for every posterior at once, so only the choice of the prior divides delta."""
-    task, count, options = study.task, len(study.rows), study.options
-    encoding = study.pilot.encoding
+    task, count, options = split.task, len(split.rows), split.options
+    encoding = split.pilot.encoding
     noises = (
-        (_SCORE_NOISES / study.norm).tolist()
+        (_SCORE_NOISES / split.norm).tolist()
         if options.weight_noise is None
-        else listed(options.weight_noise)
+        else grid_points(options.weight_noise)
     )
-    sample = study.sample(encoding)
+    sample = split.sample(encoding)
     norms = np.maximum(row_norms(sample.features), 1.0)  # below 1 only for an unlisted class, whose loss is 1
 
     def divergence(weights: Floats, noise: float) -> float:
-        return float(np.sum((weights - study.centre) ** 2) / (2 * noise**2))
+        return float(np.sum((weights - split.centre) ** 2) / (2 * noise**2))
 
     def bound_for(weights: Floats, noise: float) -> Callable[[Mask, float], Terms]:
-        errors = task.randomised_errors(sample.features @ weights, study.targets, noise * norms)
+        errors = task.randomised_errors(sample.features @ weights, split.targets, noise * norms)
 
         def bound(rows: Mask, delta: float) -> Terms:
             mean, size, risk = errors[rows].mean(), np.float64(rows.sum()), 1.0
@@ -44,21 +44,21 @@ def pac_bayes(study: Study) -> Proof:
 
         return bound
 
-    trials, weights = [], study.centre
+    trials, weights = [], split.centre
     for noise in noises:
         for ridge in [options.ridge] if options.ridge else (_RIDGES / (np.sqrt(count) * noise**2)).tolist():
-            weights = task.train(sample, ridge, study.centre, weights, tolerance=0.3 * noise).weights
+            weights = task.train(sample, ridge, split.centre, weights, tolerance=0.3 * noise).weights
             trials.append(
-                (total(bound_for(weights, noise)(study.everything(), study.delta)), noise, ridge, weights)
+                (total(bound_for(weights, noise)(split.everything(), split.delta)), noise, ridge, weights)
             )
     _, noise, ridge, weights = min(trials, key=lambda trial: trial[0])
     return Proof(
         "pac-bayes",
         encoding,
         weights,
-        study.scores(encoding, weights),
-        trained=study.everything(),
-        certified=study.everything(),
+        split.scores(encoding, weights),
+        trained=split.everything(),
+        certified=split.everything(),
         bound=bound_for(weights, noise),
         theorem="The PAC-Bayes-kl bound of Langford and Seeger, with Maurer's constant",
         assumptions=[

@@ -11,45 +11,45 @@ from stability_bounds.certification.methods.margins import (
     pilot_ramp,
     sharp_margin,
 )
+from stability_bounds.certification.methods.split import Proof, Split, total
 from stability_bounds.certification.methods.stability import first_gradient
-from stability_bounds.certification.methods.study import Proof, Study, total
 from stability_bounds.core.model import Floats
 
 _NEAR_PILOT = 0.1  # the default complexity term, over sqrt(n)
 _SLACK = 100  # the mean gradient is far below its bound, so a weaker penalty is needed to reach the sphere
 
 
-def rademacher(study: Study) -> Proof:
-    task, count, options = study.task, len(study.rows), study.options
-    scores_each = study.centre[0].size
+def rademacher(split: Split) -> Proof:
+    task, count, options = split.task, len(split.rows), split.options
+    scores_each = split.centre[0].size
 
     def gap(margin: float, radius: float, rows: int, delta: float) -> Terms:
-        slope = task.surrogate_lipschitz(study.norm, margin)
+        slope = task.surrogate_lipschitz(split.norm, margin)
         return RademacherGap.model_construct(
             n=rows, delta=delta, loss_bound=1.0, lipschitz=slope, radius=radius, scores=scores_each
         ).terms()
 
-    first = first_gradient(study)
+    first = first_gradient(split)
     if options.radius is not None:
         radius = options.radius
     elif options.ridge is not None:
         radius = first / options.ridge  # the minimiser goes no further
-    elif study.from_zero:
-        radius = 1 / study.norm
+    elif split.from_zero:
+        radius = 1 / split.norm
     else:
-        margin = sharp_margin(study) if options.margin is None else float(np.min(options.margin))
-        radius = float(_NEAR_PILOT / np.sqrt(count) / gap(margin, 1.0, count, study.delta)["complexity"])
+        margin = sharp_margin(split) if options.margin is None else float(np.min(options.margin))
+        radius = float(_NEAR_PILOT / np.sqrt(count) / gap(margin, 1.0, count, split.delta)["complexity"])
     ridge = options.ridge or first / radius / _SLACK
-    found = task.train(study.sample(study.clipped), ridge, study.centre, tolerance=1e-3 * radius)
-    weights = study.centre + _within(found.weights - study.centre, radius)
+    found = task.train(split.sample(split.clipped), ridge, split.centre, tolerance=1e-3 * radius)
+    weights = split.centre + _within(found.weights - split.centre, radius)
 
-    price = float(gap(1.0, radius, count, study.delta)["complexity"])
+    price = float(gap(1.0, radius, count, split.delta)["complexity"])
     margins = candidate_margins(
-        study, price, lambda m: pilot_ramp(study, m) + total(gap(m, radius, count, study.delta))
+        split, price, lambda m: pilot_ramp(split, m) + total(gap(m, radius, count, split.delta))
     )
-    scores = study.scores(study.clipped, weights)
+    scores = split.scores(split.clipped, weights)
     margin, bound = best_margin(
-        study,
+        split,
         scores,
         margins,
         lambda margin, losses, _, delta: {
@@ -59,11 +59,11 @@ def rademacher(study: Study) -> Proof:
     )
     return Proof(
         "rademacher",
-        study.clipped,
+        split.clipped,
         weights,
         scores,
-        trained=study.everything(),
-        certified=study.everything(),
+        trained=split.everything(),
+        certified=split.everything(),
         bound=bound,
         theorem="Bartlett and Mendelson's Rademacher bound for linear models",
         assumptions=[
@@ -73,8 +73,8 @@ def rademacher(study: Study) -> Proof:
         settings={
             "ridge": ridge,
             "radius": radius,
-            **margin_settings(study, margin, margins),
-            "feature_norm": study.norm,
+            **margin_settings(split, margin, margins),
+            "feature_norm": split.norm,
         },
     )
 

@@ -20,7 +20,7 @@ from stability_bounds.certification.methods.margins import (
     pilot_ramp,
     sharp_margin,
 )
-from stability_bounds.certification.methods.study import Mask, Proof, Study, total
+from stability_bounds.certification.methods.split import Mask, Proof, Split, total
 from stability_bounds.certification.tasks.classification import TwoClasses
 from stability_bounds.core.algorithms import Descent
 from stability_bounds.core.errors import InputError, PreconditionFailed
@@ -46,18 +46,18 @@ class _Training:
     assumption: str
 
 
-def stability(study: Study) -> Proof:
-    descent, slope = study.options.descent, partial(study.task.surrogate_lipschitz, study.norm)
-    training = _minimise(study) if descent is None else _descend(study, descent)
+def stability(split: Split) -> Proof:
+    descent, slope = split.options.descent, partial(split.task.surrogate_lipschitz, split.norm)
+    training = _minimise(split) if descent is None else _descend(split, descent)
 
     def forecast(margin: float) -> tuple[float, float | None]:
         """The bound to expect and, if the relative form should give it, the loss that sets its tilt.
 
         That form depends on the data, so the pilot alone decides whether to use it.
         """
-        guess, betas = pilot_ramp(study, margin), slope(margin) * training.distances
+        guess, betas = pilot_ramp(split, margin), slope(margin) * training.distances
         additive, relative = (
-            total(stability_terms(guess, betas, study.delta, 0.0, g)) for g in (None, guess)
+            total(stability_terms(guess, betas, split.delta, 0.0, g)) for g in (None, guess)
         )
         return (relative, guess) if relative < additive else (additive, None)
 
@@ -66,21 +66,21 @@ def stability(study: Study) -> Proof:
         return stability_terms(losses.mean(), betas, delta, inexactness, forecast(margin)[1])
 
     price = slope(1.0) * float(training.distances.mean())
-    margins = candidate_margins(study, price, lambda margin: forecast(margin)[0])
-    scores = study.scores(study.clipped, training.weights)
-    margin, bound = best_margin(study, scores, margins, terms)
+    margins = candidate_margins(split, price, lambda margin: forecast(margin)[0])
+    scores = split.scores(split.clipped, training.weights)
+    margin, bound = best_margin(split, scores, margins, terms)
     form = _ADDITIVE if forecast(margin)[1] is None else _RELATIVE
     return Proof(
         "stability",
-        study.clipped,
+        split.clipped,
         training.weights,
         scores,
-        trained=study.everything(),
-        certified=study.everything(),
+        trained=split.everything(),
+        certified=split.everything(),
         bound=bound,
         theorem=f"{form}, for a pointwise uniformly stable algorithm",
         assumptions=[training.assumption, "Features are clipped to feature_norm, as part of the model."],
-        settings={**training.settings, **margin_settings(study, margin, margins), "feature_norm": study.norm},
+        settings={**training.settings, **margin_settings(split, margin, margins), "feature_norm": split.norm},
     )
 
 
@@ -103,29 +103,29 @@ def stability_terms(
     return {"surrogate_loss": loss, "bias": mean, "deviation": deviation, "optimization": optimization}
 
 
-def first_gradient(study: Study) -> float:
+def first_gradient(split: Split) -> float:
     """The largest gradient of any row's loss at the centre."""
-    return study.task.gradient_bound(study.norm, float(np.linalg.norm(study.centre)))
+    return split.task.gradient_bound(split.norm, float(np.linalg.norm(split.centre)))
 
 
-def _minimise(study: Study) -> _Training:
-    task, count, options = study.task, len(study.rows), study.options
-    margin = sharp_margin(study) if options.margin is None else float(np.min(options.margin))
-    slope, first = task.surrogate_lipschitz(study.norm, margin), first_gradient(study)
-    beta = (_FROM_ZERO if study.from_zero else _NEAR_PILOT) / np.sqrt(count)
+def _minimise(split: Split) -> _Training:
+    task, count, options = split.task, len(split.rows), split.options
+    margin = sharp_margin(split) if options.margin is None else float(np.min(options.margin))
+    slope, first = task.surrogate_lipschitz(split.norm, margin), first_gradient(split)
+    beta = (_FROM_ZERO if split.from_zero else _NEAR_PILOT) / np.sqrt(count)
     ridge = options.ridge or float(slope * minimiser_distance(count, first, 1.0) / beta)
     if (
-        study.from_zero
+        split.from_zero
         and not options.ridge
         and isinstance(task, TwoClasses)
         and task.loss.name == "logistic"
     ):
-        ridge = max(ridge, _FLAT_RIDGE * study.norm**2)
+        ridge = max(ridge, _FLAT_RIDGE * split.norm**2)
     # The minimiser lies within its gradient at the centre, over the ridge, of the centre.
-    lipschitz = task.gradient_bound(study.norm, float(np.linalg.norm(study.centre)) + first / ridge)
+    lipschitz = task.gradient_bound(split.norm, float(np.linalg.norm(split.centre)) + first / ridge)
     distance = minimiser_distance(count, lipschitz, ridge)
     tolerance = min(_SOLVER_SHARE * distance, 1e-6)
-    found = study.minimiser(ridge, tolerance)
+    found = split.minimiser(ridge, tolerance)
     return _Training(
         found.weights,
         np.full(count, distance),
@@ -135,10 +135,10 @@ def _minimise(study: Study) -> _Training:
     )
 
 
-def _descend(study: Study, algorithm: Descent) -> _Training:
-    ridge = study.options.ridge or 0.0
-    lipschitz = _descent_lipschitz(study, algorithm, ridge)
-    exponent, constant = study.task.holder(study.norm)
+def _descend(split: Split, algorithm: Descent) -> _Training:
+    ridge = split.options.ridge or 0.0
+    lipschitz = _descent_lipschitz(split, algorithm, ridge)
+    exponent, constant = split.task.holder(split.norm)
     loss = {
         "lipschitz": lipschitz,
         "smoothness": constant,
@@ -146,19 +146,19 @@ def _descend(study: Study, algorithm: Descent) -> _Training:
         "strong_convexity": ridge,
     }
     setup = Setup.model_validate(
-        {"n": len(study.rows), "loss": {"convex": True}, "algorithm": vars(algorithm)}
+        {"n": len(split.rows), "loss": {"convex": True}, "algorithm": vars(algorithm)}
     )
     with np.errstate(all="ignore"):
         facts = facts_of(setup, {f"loss.{name}": np.float64(x) for name, x in loss.items()})
     try:
-        distances = example_distances(facts, study.seed)
-        if distances.failed and study.norm * distances.each.mean() >= 1:
+        distances = example_distances(facts, split.seed)
+        if distances.failed and split.norm * distances.each.mean() >= 1:
             raise distances.failed  # the result that is left says nothing at the usual margin
     except InputError as refusal:
-        detail = f"{refusal.detail}, with features clipped to norm {study.norm:.6g}"
+        detail = f"{refusal.detail}, with features clipped to norm {split.norm:.6g}"
         raise type(refusal)(detail, f"/algorithm{refusal.pointer or ''}") from None
     return _Training(
-        study.task.descend(study.sample(study.clipped), algorithm, ridge, study.centre, study.seed),
+        split.task.descend(split.sample(split.clipped), algorithm, ridge, split.centre, split.seed),
         distances.each,
         0.0,
         {"ridge": ridge, "lipschitz": lipschitz},
@@ -166,19 +166,19 @@ def _descend(study: Study, algorithm: Descent) -> _Training:
     )
 
 
-def _descent_lipschitz(study: Study, algorithm: Descent, ridge: float) -> float:
+def _descent_lipschitz(split: Split, algorithm: Descent, ridge: float) -> float:
     """The largest gradient wherever the steps can go."""
-    task, start = study.task, float(np.linalg.norm(study.centre))
+    task, start = split.task, float(np.linalg.norm(split.centre))
     with np.errstate(all="ignore"):
         if algorithm.projection_radius is not None:
             radius = max(start, algorithm.projection_radius)
         else:
-            exponent, constant = np.array(task.holder(study.norm))
-            loss = Constants.of(exponent, constant, task.gradient_bound(study.norm, np.inf))
-            at_centre = Extent(loss=np.inf, gradient=first_gradient(study))
+            exponent, constant = np.array(task.holder(split.norm))
+            loss = Constants.of(exponent, constant, task.gradient_bound(split.norm, np.inf))
+            at_centre = Extent(loss=np.inf, gradient=first_gradient(split))
             radius = start + descent_radius(at_centre, loss, np.float64(ridge), algorithm.schedule)
-        lipschitz = task.gradient_bound(study.norm, radius)
+        lipschitz = task.gradient_bound(split.norm, radius)
     if not lipschitz < 1e100:
-        detail = f"the gradient of the {task.loss.name} loss is unbounded at this step_size; give a projection_radius"
+        detail = f"the gradient of the {task.loss.name} loss is unbounded at this step size; give `algorithm.projection_radius`"
         raise PreconditionFailed(detail, "/algorithm/step_size")
     return lipschitz

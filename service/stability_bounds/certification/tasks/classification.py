@@ -115,6 +115,11 @@ class ManyClasses(Classification):
         return np.asarray(leads)
 
 
+def ranking_outputs(scores: Floats) -> Real:
+    """One number for each row, by which rows that the model takes to be alike lie together."""
+    return scores if scores.ndim == 1 else predicted_classes(scores)
+
+
 def predicted_classes(scores: Floats) -> NDArray[np.int64]:
     """One score predicts the second class when it is above 0. Of several, the first of the largest wins."""
     return np.asarray(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1), dtype=np.int64)

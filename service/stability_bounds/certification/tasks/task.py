@@ -158,7 +158,7 @@ def _dense(features: Features) -> Floats:
     if rows * width > MOST_DENSE_CELLS:
         raise LimitExceeded(
             f"sgd and gd cannot use a sparse table, and its {rows} rows of {width} features are past their limit of "
-            f"{MOST_DENSE_CELLS} dense cells. Use the method holdout, or stability with the algorithm erm",
+            f"{MOST_DENSE_CELLS} dense cells. Use `method=holdout`, or `method=stability` with the algorithm erm",
             "/method",
         )
     return np.asarray(features.toarray())

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from stability_bounds.tables.checks import mostly_numbers
 from stability_bounds.tables.levels import Levels
 from stability_bounds.tables.options import MISSING
-from stability_bounds.tables.table import Column, Rows
+from stability_bounds.tables.table import SHORT_FLOATS, Column, Rows
 from stability_bounds.tables.values import plain_number, spell, value_key
 
 LARGEST_VALUE = 1e150  # its square is finite
@@ -76,8 +76,8 @@ def distinct_cells(column: Column, rows: Rows) -> tuple[list[Distinct], NDArray[
     if column.codes is None:
         encoded = pa.array(column.numbers[rows]).dictionary_encode()  # by hashing, which beats sorting
         numbers, ranks = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
-        if column.bits < 64:  # float32's 0.7 is called 0.7, and not 0.699999988079071
-            shortest = numbers.astype(f"float{column.bits}").astype(str).astype(np.float64)
+        if column.dtype in SHORT_FLOATS:  # float32's 0.7 is called 0.7, and not 0.699999988079071
+            shortest = numbers.astype(column.dtype).astype(str).astype(np.float64)
             numbers = np.where(numbers % 1 > 0, shortest, numbers)
         names = [spell(number) for number in numbers.tolist() if number == number]
         ranks[ranks == len(names)] = -1

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.model import Model
+from stability_bounds.core.wording import listed, quoted
 from stability_bounds.tables.encoding.cells import (
     LARGEST_VALUE,
     count_values,
@@ -21,7 +22,7 @@ from stability_bounds.tables.encoding.features import spread
 from stability_bounds.tables.encoding.source import MOST_CLASSES, LabelValue, TableSource
 from stability_bounds.tables.labels import exact_labels, label_order
 from stability_bounds.tables.table import Column, Rows
-from stability_bounds.tables.values import EXACT_INTEGERS, spell
+from stability_bounds.tables.values import EXACT_INTEGERS, plain_number, spell
 
 _MOST_NUMBERED_CLASSES = 30
 _LISTED = 10
@@ -94,15 +95,36 @@ def fit_labels(source: TableSource, target: Column, rows: Rows) -> ClassLabels |
     values = np.clip(values[np.isfinite(values)], -LARGEST_VALUE, LARGEST_VALUE)
     if source.task == "regression" or (source.task is None and _looks_continuous(target, rows, values)):
         if not len(values):
-            raise InputError(f"regression needs numbers in the target {name!r}", "/data/target")
+            raise InputError(f"regression needs numbers in the target {quoted(name)}", "/data/target")
         return NumberLabels(column=name, centre=float(np.median(values)), scale=spread(values))
     counts = count_values(target, rows)
     if len(counts) > MOST_CLASSES:
         raise LimitExceeded(
-            f"the target {name!r} has at least {len(counts)} classes; the limit is {MOST_CLASSES}",
+            f"the target {quoted(name)} has at least {len(counts)} classes; the limit is {MOST_CLASSES}",
             "/data/target",
         )
     return ClassLabels(column=name, classes=sorted(counts, key=label_order))
+
+
+def class_values(labels: ClassLabels | NumberLabels, target: Column) -> list[LabelValue] | None:
+    """The classes in the target's own type. Beside `positive`, its only other label stands for the first."""
+    if isinstance(labels, NumberLabels) or labels.threshold is not None:
+        return None
+    names = labels.classes
+    if (
+        labels.positive is not None
+        and len(others := set(exact_labels(target).names) - {labels.positive}) == 1
+    ):
+        names = [*others, labels.positive]
+    if target.dtype is None and target.declared and target.type == "category":
+        return list(names)
+    if {name.lower() for name in names} == {"false", "true"} and len(names) == 2:
+        return [name.lower() == "true" for name in names]
+    # Codes such as 007 stay text, and so do numbers that JSON's readers would round.
+    if any(plain_number(name) != name or abs(float(name)) >= EXACT_INTEGERS for name in names):
+        return list(names)
+    is_float = (target.dtype or "").startswith("float") or any(float(name) % 1 for name in names)
+    return [float(name) if is_float else int(name) for name in names]
 
 
 def check_labels(source: TableSource, target: Column) -> None:
@@ -110,12 +132,13 @@ def check_labels(source: TableSource, target: Column) -> None:
     rows = np.arange(len(target.numbers))
     if (source.threshold is not None or source.task == "regression") and np.isnan(target.numbers).all():
         field = "task" if source.threshold is None else "threshold"
-        raise InputError(f"the target {target.name!r} holds no numbers", f"/data/{field}")
+        raise InputError(f"the target {quoted(target.name)} holds no numbers", f"/data/{field}")
     field, named = ("classes", source.classes) if source.positive is None else ("positive", [source.positive])
     if named and (label_positions(_named(named, target), target, rows) < 0).all():
-        found = ", ".join(map(repr, list(count_values(target, rows))[:_LISTED]))
+        found = listed(list(count_values(target, rows)), _LISTED)
         raise InputError(
-            f"no label in {target.name!r} matches {field}; the commonest labels are {found}", f"/data/{field}"
+            f"no label in {quoted(target.name)} matches `data.{field}`; the commonest labels are {found}",
+            f"/data/{field}",
         )
 
 
@@ -127,12 +150,12 @@ def check_target(source: TableSource, labels: ClassLabels | NumberLabels, target
     if target.codes is None:
         return
     if len(texts := np.flatnonzero((target.codes >= 0) & np.isnan(target.numbers))):
-        example = target.levels[target.codes[texts[0]]][:40]
+        example = target.levels[target.codes[texts[0]]]
         raise InputError(
-            f"the target {target.name!r} holds numbers, but {len(texts)} cells hold text, such as {example!r} "
+            f"the target {quoted(target.name)} holds numbers, but {len(texts)} cells hold text, such as {quoted(example)} "
             f"in data row {texts[0] + 1}, and leaving those rows out would bias the result. Replace the text "
-            "with numbers, read the table again with it under the option missing if it means that there is no "
-            'label, or set data.task to "classification"',
+            "with numbers, read the table again with it under the option `missing` if it means that there is no "
+            "label, or say `data.task=classification`",
             "/data/target",
         )
     if source.task is None and source.threshold is None and len(target.levels) <= _MOST_AMBIGUOUS_VALUES:
@@ -146,10 +169,10 @@ def check_spellings(source: TableSource, labels: ClassLabels | NumberLabels, tar
     is_code = (np.abs(target.numbers) >= _LEAST_LONG_CODE) | (target.numbers % 1 > 0)
     if is_code.any() and source.types.get(target.name) != "number":
         raise InputError(
-            f"version 0.1.0 stored the labels in {target.name!r} as numbers, so labels such as 01882 and 1882, "
+            f"version 0.1.0 stored the labels in {quoted(target.name)} as numbers, so labels such as 01882 and 1882, "
             "or 3.1 and 3.10, may have become one. Upload the file again and use the new id. If each label was "
-            'written in one way only, you may instead set its type to "number" in data.types, and data.task to '
-            '"classification"',
+            'written in one way only, you may instead set its type to "number" in `data.types`, and say '
+            "`data.task=classification`",
             "/data/dataset",
         )
 

@@ -45,15 +45,16 @@ class TableSource(Model):
     exclude: list[ColumnReference] = []
     """Columns to leave out, such as identifiers."""
     types: dict[str, ColumnType] = {}
-    """Column types, by name. A column that is named here is never left out as an identifier."""
+    """Column types, by name. Naming a column here states that it is a measurement that is known before the
+    outcome, so it is neither left out as an identifier nor refused for giving the label away."""
 
     @model_validator(mode="after")
     def _one_way_to_name_classes(self) -> Self:
         named = [name for name in ("positive", "threshold", "classes") if getattr(self, name) is not None]
         if len(named) > 1:
-            raise ValueError(f"give only one of {' and '.join(named)}")
+            raise ValueError(f"give only one of {' and '.join(f'`{name}`' for name in named)}")
         if named and self.task == "regression":
-            raise ValueError(f"{named[0]} makes classes, so task cannot be regression")
+            raise ValueError(f"`{named[0]}` makes classes, so `task` cannot be regression")
         return self
 
     def columns(self, table: Table) -> tuple[Column, Sequence[Column]]:

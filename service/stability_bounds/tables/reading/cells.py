@@ -67,11 +67,12 @@ class CellReader:
         numbers, is_float = as_floats(cells), pa.types.is_floating(cells.type)
         are_plain = not np.isinf(numbers).any() if is_float else _largest_size(numbers) < EXACT_INTEGERS
         if declared != "category" and are_plain:
-            bits = cells.type.bit_width if is_float else 64
-            return self._without_marked_numbers(Column(name, "number", numbers, declared=True, bits=bits))
+            return self._without_marked_numbers(
+                Column(name, "number", numbers, declared=True, dtype=_dtype(cells.type))
+            )
         texts = pc.if_else(np.isnan(numbers), None, cells.cast(pa.string()))
         column, _ = CellReader([], ".")._read_text(name, texts, declared or "number", literal=True)
-        return self._without_marked_numbers(column)
+        return self._without_marked_numbers(replace(column, dtype=_dtype(cells.type)))
 
     def _read_text(
         self, name: str, cells: pa.ChunkedArray, declared: ColumnType | None, literal: bool
@@ -102,9 +103,8 @@ class CellReader:
                 column = replace(column, codes=None, levels=())
         elif declared is None and not mostly_numbers(column, slice(None)):
             column = replace(column, type="category")
-        return replace(
-            column, type=declared or column.type, declared=bool(declared), percent="%" in signs
-        ), signs
+        column = replace(column, percent="%" in signs, dtype=_dtype(cells.type))
+        return replace(column, type=declared or column.type, declared=bool(declared)), signs
 
     def _plain_numbers(self, name: str, cells: pa.ChunkedArray) -> Column | None:
         """The quick way for a column of nothing but plain numbers and missing values."""
@@ -137,6 +137,13 @@ class CellReader:
 
 def is_numeric(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def _dtype(kind: pa.DataType) -> str | None:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if pa.types.is_floating(kind):
+        return f"float{kind.bit_width}"
+    return str(kind) if pa.types.is_integer(kind) or pa.types.is_boolean(kind) else None
 
 
 def as_floats(cells: pa.ChunkedArray) -> Floats:

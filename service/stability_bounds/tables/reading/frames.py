@@ -51,12 +51,27 @@ def frame_columns(frame: Any) -> list[tuple[str, Any]]:
         table = flattened(pa.table(frame))
         columns = list(zip(table.column_names, table.columns, strict=True))
     else:
-        hint = '; give a matrix with its labels as {"X": X, "y": y}' * hasattr(frame, "shape")
+        hint = '; give a matrix with its labels, as in {"X": X, "y": y}' * hasattr(frame, "shape")
         raise InputError(
             "a table is a path, a pandas or Polars frame, an Arrow table or a dict of columns, "
             f"not a {type(frame).__name__}{hint}"
         )
     return [(str(name), values) for name, values in columns]
+
+
+def is_matrix(values: Any) -> bool:
+    """Whether these are rows without names: an array, a sparse matrix or lists."""
+    return isinstance(values, list | tuple) or (hasattr(values, "shape") and not hasattr(values, "columns"))
+
+
+def matrix_columns(rows: Any) -> dict[str, Any]:
+    """As a dict of columns, which are called X_0, X_1 and so on."""
+    matrix = np.array(rows, dtype=object) if isinstance(rows, list | tuple) else rows
+    if len(matrix.shape) != 2:
+        raise InputError("a matrix must have two dimensions, with one row of equal length for each example")
+    if matrix.dtype != object or matrix.shape[1] == 1:
+        return {"X": matrix}
+    return {f"X_{at}": cells for at, cells in enumerate(matrix.T)}  # each with a type of its own
 
 
 def _check_pairing(columns: list[tuple[str, Any]]) -> None:

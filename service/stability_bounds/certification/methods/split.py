@@ -28,7 +28,7 @@ _CLASSIFIER_NORM_QUANTILE = 0.5  # clipping a row's features never changes its p
 
 
 @dataclass(frozen=True)
-class Study:
+class Split:
     """A pilot, and the rows after it. Only training may look at those, never a choice."""
 
     options: CertifyOptions
@@ -106,7 +106,7 @@ class Study:
 
 @dataclass(frozen=True)
 class Proof:
-    """A model and its guarantee. Masks and arrays run over the study's rows."""
+    """A model and its guarantee. Masks and arrays run over the split's rows."""
 
     method: CertifyMethod
     encoding: Encoding

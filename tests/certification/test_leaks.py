@@ -1,0 +1,98 @@
+"""A column that gives the label away is refused or named, by evidence alone and on every route."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import stability_bounds as sb
+from tests.support.certify import two_clouds
+
+ROWS = 600
+LEAKS = {
+    "a copy": lambda rng, y: y,
+    "a recoding": lambda rng, y: 7.5 - 3 * y,
+    "words": lambda rng, y: np.where(y, "closed", "open"),
+    "a copy with a few slips": lambda rng, y: y ^ (rng.random(ROWS) < 0.01),
+    "a batch": lambda rng, y: [f"batch {n}" for n in 6 * y + rng.integers(6, size=ROWS)],
+    "filled after the outcome": lambda rng, y: np.where(y, rng.normal(size=ROWS), np.nan),
+    "a reason, after the outcome": lambda rng, y: np.where(y, rng.choice(["a", "b"], ROWS), None),
+}
+
+
+@pytest.mark.parametrize("share", [0.5, 0.05])
+@pytest.mark.parametrize("kind", list(LEAKS))
+def test_a_leak_is_refused_until_the_request_says_what_it_is(kind, share):
+    rng = np.random.default_rng(0)
+    y = (rng.random(ROWS) < share).astype(int)
+    table = {"a": rng.normal(size=ROWS), "v": LEAKS[kind](rng, y), "y": y}
+    if (kind, share) == ("a copy with a few slips", 0.05):  # which are many, beside so few positives
+        assert "'v' carries most" in sb.certify(table).certificate.statement
+        return
+    with pytest.raises(sb.InputError, match=r"'v' alone gives nearly every label.*exclude.*types.*unit"):
+        sb.certify(table)
+    assert sb.certify(table, exclude=["v"]).certificate.error_bound > 0.9 * share
+    stated = "number" if np.asarray(table["v"]).dtype.kind in "if" else "category"
+    assert "'v' carries most" in sb.certify(table, types={"v": stated}).certificate.statement
+
+
+def test_a_batch_that_gives_a_numeric_target_away_is_refused():
+    y = np.random.default_rng(0).lognormal(size=ROWS)
+    with pytest.raises(sb.InputError, match="'band' alone gives nearly every label"):
+        sb.certify({"band": pd.qcut(y, 20), "y": y})
+
+
+def test_a_column_that_gives_the_label_by_its_units_can_be_named_as_the_unit():
+    rng = np.random.default_rng(0)
+    mrn = rng.permutation(np.repeat(np.arange(100), 6))
+    table = {"mrn": [f"p{n}" for n in mrn], "a": rng.normal(size=ROWS), "y": rng.integers(2, size=100)[mrn]}
+    with pytest.raises(sb.InputError, match=r"'mrn'.*`unit`"):
+        sb.certify(table)
+    assert sb.certify(table, unit="mrn").certificate.error_bound > 0.45
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_the_statement_names_a_column_only_if_it_has_most_of_the_skill(task):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(2000, 5))
+    signal = features.sum(axis=1) + rng.normal(size=2000)
+    y = signal > 0 if task == "classification" else signal
+    frame = pd.DataFrame(features).add_prefix("x")
+    assert "carries" not in sb.certify(frame, y).certificate.statement
+    assert "carries" not in sb.certify(frame, rng.permutation(y)).certificate.statement
+    statement = sb.certify(frame.assign(later=y + rng.normal(size=2000) / 10), y).certificate.statement
+    assert statement.endswith(
+        "'later' carries most of the model's skill, so this holds only where it is known before the outcome."
+    )
+
+
+def test_measurements_keep_their_certificates_in_a_table_that_is_sorted_by_class():
+    assert sb.certify(*load_iris(return_X_y=True, as_frame=True)).certificate.error_bound < 0.2
+    features, labels = make_blobs(900, 1, centers=10.0 * np.arange(6)[:, None], shuffle=False, random_state=0)
+    assert sb.certify(features, labels).certificate.error_bound < 0.05
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+@pytest.mark.parametrize("values", [np.arange(ROWS), np.sqrt(np.arange(ROWS)), np.arange(ROWS) >= ROWS / 2])
+def test_an_existing_model_meets_the_same_checks(values, scaled):
+    features, labels = (
+        pd.DataFrame(two_clouds(np.random.default_rng(0), ROWS, 2)[0]),
+        np.arange(ROWS) >= ROWS / 2,
+    )
+    features = features.add_prefix("x").assign(Id=values)
+    model = make_pipeline(*[StandardScaler()] * scaled, LogisticRegression(max_iter=1000)).fit(
+        features, labels
+    )
+    with pytest.raises(sb.InputError, match=r"'Id' .*Train the model again without it.*`types`"):
+        sb.certify_linear_model(model, features, labels, fixed_in_advance=True)
+    kept = sb.certify_linear_model(model, features, labels, fixed_in_advance=True, types={"Id": "number"})
+    assert "'Id' carries most" in kept.statement
+
+
+def test_a_likely_unit_is_pointed_out_once_whatever_its_name():
+    features, labels = two_clouds(np.random.default_rng(0), ROWS, 3)
+    printed = str(sb.certify({"problem": np.tile(np.arange(ROWS // 4), 4), "X": features, "y": labels}))
+    assert printed.count("Values of 'problem' repeat") == 1
