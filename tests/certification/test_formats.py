@@ -112,6 +112,11 @@ def test_any_other_seed_cell_or_order_changes_the_shuffle():
     )
 
 
+def vouched_model(table):
+    """These tables' labels follow from a category, which the request must then vouch for."""
+    return certify(table, {"types": {column.name: column.type for column in table.columns[:-1]}}).model
+
+
 def labels_of(table):
     target = table.columns[-1]
     return [target.levels[code] for code in target.codes]
@@ -119,14 +124,14 @@ def labels_of(table):
 
 def test_booleans_and_dates_score_as_they_trained(upload, score):
     flags, dates = upload("bool-train.csv"), upload("dates-score.csv")
-    assert score(certify(flags).model, upload("bool-score.parquet")) == labels_of(flags)
-    assert score(certify(upload("dates-train.xlsx")).model, dates) == labels_of(dates)
+    assert score(vouched_model(flags), upload("bool-score.parquet")) == labels_of(flags)
+    assert score(vouched_model(upload("dates-train.xlsx")), dates) == labels_of(dates)
 
 
 def test_booleans_and_ones_score_alike(upload, score):
     frame = FRAME[["paid"]].assign(y=np.where(FRAME.paid, "yes", "no"))
     tables = [upload(frame.astype({"paid": kind}).to_csv(index=False)) for kind in (bool, int)]
-    for model in (certify(table).model for table in tables):
+    for model in map(vouched_model, tables):
         assert score(model, tables[0]) == score(model, tables[1]) == frame.y.tolist()
         assert score(model, [[True], [0], ["FALSE"], [1.0]]) == ["yes", "no", "no", "yes"]
 
@@ -134,7 +139,7 @@ def test_booleans_and_ones_score_alike(upload, score):
 @pytest.mark.parametrize("style", ["%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y-%m-%dT00:00:00Z"])
 def test_dates_score_alike_in_every_style_that_leaves_no_doubt(upload, score, style):
     frame = FRAME[["day"]].assign(y=np.where(FRAME.day.dt.day == 2, "yes", "no"))
-    model = certify(load_table(frame)).model
+    model = vouched_model(load_table(frame))
     assert score(model, upload(frame.to_csv(index=False, date_format=style))) == frame.y.tolist()
 
 
@@ -144,7 +149,7 @@ def test_dates_that_cannot_be_matched_are_refused(upload, score, days):
     other = load_table({"day": days * 20, "y": ["no", "yes"] * 20})
     for trained, scored in [(dated, other), (other, dated)]:
         with pytest.raises(InputError, match="write the dates as"):
-            score(certify(trained).model, scored)
+            score(vouched_model(trained), scored)
 
 
 @pytest.mark.parametrize(("trained", "scored", "shift"), [(1, 0, 1), (0, 1, -1)])
@@ -198,7 +203,7 @@ def test_the_model_keeps_its_uploads_missing_markers(upload, score):
 def test_a_marker_scores_as_it_trained_whichever_format_typed_it(upload, score):
     frame = pd.DataFrame({"region": ["NA", "EU", "AS"] * 40, "y": ["yes", "no", "no"] * 40})
     tables = [upload(frame.to_csv(index=False)), load_table(frame)]
-    for model in (certify(table).model for table in tables):
+    for model in map(vouched_model, tables):
         assert score(model, tables[0]) == score(model, tables[1]) == frame.y.tolist()
 
 

@@ -151,6 +151,7 @@ def test_memory_follows_the_values():
     assert peak < 8 * 3000 * 10_000 / 15
 
 
+@pytest.mark.slow
 def test_a_simulation_makes_a_sparse_table_dense_or_refuses_by_name(tables):
     request = {
         "kind": "replace-one",

@@ -14,11 +14,13 @@ from stability_bounds.tables.table import Column, Table
 from tests.support import validity
 from tests.support.certify import certify, numeric_table, two_clouds
 
-REPEATS, DELTA = 20, 0.1
+# A method that fails a tenth of the time passes 995 times in 1,000, and one that fails a quarter once in 100.
+REPEATS, DELTA = 150, 0.1
 ALLOWED = binom.ppf(0.995, REPEATS, DELTA)
 ONLY_THE_PILOT = [{}, {"method": "untouched"}, {"method": "stability"}, {"method": "rademacher"}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("distribution", "method"),
     [
@@ -42,6 +44,13 @@ def test_the_certificate_of_a_sorted_table_fails_no_more_often_than_delta_and_ha
     options = {**validity.METHODS[method], "piecewise": method == "auto"}  # every method shares one pilot
     runs = validity.bounds_and_truths(distribution, options, REPEATS, DELTA, sort=True)
     assert validity.failures(runs) <= ALLOWED < validity.failures(runs, factor=0.5)
+
+
+@pytest.mark.slow
+def test_that_check_catches_a_method_that_fails_about_a_quarter_of_the_time():
+    """The exact hold-out bound at delta = 0.3 is such a method."""
+    runs = validity.bounds_and_truths(validity.unpredictable_minority, {"piecewise": False}, REPEATS, 0.3)
+    assert ALLOWED < validity.failures(runs) < 0.35 * REPEATS
 
 
 @pytest.fixture
@@ -256,7 +265,7 @@ def test_every_certificate_states_that_rows_must_be_independent_and_the_seed_not
     stated = " ".join(outcome.certificate.assumptions)
     assert "independent draws" in stated
     assert "seed" in stated
-    assert (outcome.notes[0].kind, "'first', 'second'" in outcome.notes[0].detail) == (
+    assert (outcome.notes[0].kind, "'first' and 'second'" in outcome.notes[0].detail) == (
         "earlier_certificates",
         True,
     )
