@@ -170,11 +170,16 @@ class _Runs:
             self.started = tiles
 
 
+def parted_share(draws: float, n: int) -> float:
+    """The share of a run that follows an example's first draw, on average."""
+    return 1 + n / draws * math.expm1(-draws / n)
+
+
 def comparing_seconds(loss: Loss, algorithm: Descent, n: int, width: int) -> tuple[float, float]:
     """About how long `compare` takes on one core: for all n neighbours, and besides, however few they are."""
     size = algorithm.sampler(n).batch_size
     draws = float(algorithm.schedule.steps) * size
-    started = draws + n * math.expm1(-draws / n) + size  # the draws that a neighbour takes, on average
+    started = draws * parted_share(draws, n) + size
     rule = Rule.of(loss, algorithm)
     passes = 1 + 0.7 * rule.averages + 0.3 * (rule.ridge > 0) + 0.5 * (rule.radius < np.inf)
     padding = 1.0 if size == 1 else (size + GROUP) / size

@@ -1,8 +1,7 @@
 """Any model as the kernels hold it. Outside them, its weights are in the order of PyTorch's parameters()."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from stability_bounds.core.architectures import Architecture, Network
 from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Floats
 from stability_bounds.core.samplers import Indices
-from stability_bounds.training.rule import Rule, aligned_zeros
+from stability_bounds.training.rule import Means, Rule, aligned_zeros
 
 CALL_WORK = 2**28  # multiplications between heartbeats
 
@@ -76,24 +75,28 @@ class Evaluator:
             ),
         )
 
-    def risks(self, models: Floats, rows: Indices) -> tuple[Floats, Floats]:
-        """Each model's mean loss and error rate."""
-        sums = np.zeros((len(models), 2))
-        for total, weights in zip(sums, models, strict=True):
-            for arguments in self._calls(weights, rows):
-                total += self._kernels.sum_losses(*arguments)
-        return sums[:, 0] / len(rows), sums[:, 1] / len(rows)
-
-    def gradient(self, weights: Floats, rows: Indices) -> Floats:
-        """Of the mean loss."""
-        total = aligned_zeros(self.length)
-        for arguments in self._calls(weights, rows):
-            self._kernels.add_gradients(*arguments, 1 / len(rows), np.inf, total)
-        return total[self.positions]
-
-    def _calls(self, weights: Floats, rows: Indices) -> Iterator[Any]:
+    def of_one(self, weights: Floats, rows: Indices, *, gradients: bool = True) -> Means:
+        totals, gradient = np.zeros(2), aligned_zeros(self.length * gradients)
         held, size = aligned_zeros(self.length), max(1, CALL_WORK // (self.length + 200))
         held[self.positions] = weights
         for start in range(0, len(rows), size):
             self._heartbeat()
-            yield self._rule, self.layers, held, self.features, self.labels, rows[start : start + size]
+            arguments = (
+                self._rule,
+                self.layers,
+                held,
+                self.features,
+                self.labels,
+                rows[start : start + size],
+            )
+            totals += self._kernels.sum_losses(*arguments)
+            if gradients:
+                self._kernels.add_gradients(*arguments, 1 / len(rows), np.inf, gradient)
+        return Means(
+            totals[0] / len(rows), totals[1] / len(rows), gradient[self.positions] if gradients else gradient
+        )
+
+    def of_many(self, models: Floats, rows: Indices | None = None, *, gradients: bool = False) -> Means:
+        """Over `rows`, or over all rows."""
+        rows = np.arange(len(self.labels)) if rows is None else rows
+        return Means.stacked(self.of_one(weights, rows, gradients=gradients) for weights in models)

@@ -15,7 +15,13 @@ from stability_bounds.core.model import Floats
 from stability_bounds.core.samplers import Indices
 from stability_bounds.training import sgd
 from stability_bounds.training.kernels.updates import UPDATES, update_of
-from stability_bounds.training.neighbours import Comparison, Neighbours, compare
+from stability_bounds.training.neighbours import (
+    Comparison,
+    Neighbours,
+    compare,
+    comparing_seconds,
+    parted_share,
+)
 from stability_bounds.training.network import (
     CALL_WORK,
     Evaluator,
@@ -183,8 +189,13 @@ def _inner_steps(algorithm: Optimiser, n: int) -> int:
     return algorithm.inner_steps or math.ceil(2 * n / algorithm.sampler(n).batch_size)
 
 
-def run_seconds(algorithm: Optimiser, model: Architecture, n: int, width: int) -> tuple[float, float]:
-    """About how long one core takes for each run without tuned kernels, and for what the runs share."""
+def comparison_seconds(
+    algorithm: Optimiser, model: Architecture, loss: Loss, n: int, width: int, neighbours: int
+) -> tuple[float, float]:
+    """About how long `compare` takes on one core: for the neighbours, and besides, however few they are."""
+    if has_tuned_kernels(algorithm, model):
+        for_all, shared = comparing_seconds(loss, algorithm, n, width)
+        return for_all * neighbours / n, shared
     sampler, steps, weights = (
         algorithm.sampler(n),
         float(algorithm.schedule.steps),
@@ -193,6 +204,10 @@ def run_seconds(algorithm: Optimiser, model: Architecture, n: int, width: int) -
     rows = steps * (sampler.batch_size + 2)
     if inner := _inner_steps(algorithm, n):
         rows = 2 * rows + n * math.ceil(steps / inner)
-    each = rows * 2.2 * scoring_seconds(model, width) + steps * (5e-8 + 8e-10 * weights)
+    each = float(rows * 2 * scoring_seconds(model, width) + steps * (5e-8 + 8e-10 * weights))
     noise = 8e-9 * weights * isinstance(algorithm, NoisySgd)
-    return float(each), 3e-4 + steps * (6e-8 + noise + sgd.drawing_seconds(sampler))
+    shared = each + 2e-4 + steps * (6e-8 + noise + sgd.drawing_seconds(sampler))
+    repeated = shared * (neighbours * weights // _HELD_WEIGHTS)  # for each further group
+    return neighbours * each * (
+        1.0 if inner else parted_share(steps * sampler.batch_size, n)
+    ) + repeated, shared

@@ -1,7 +1,7 @@
 """What every run of SGD or GD shares: its update rule, its stream of steps, and what counts as diverging."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from stability_bounds.core.algorithms import Descent, Iterate
 from stability_bounds.core.errors import Diverged
 from stability_bounds.core.losses import FAMILIES, Loss
-from stability_bounds.core.model import Floats
+from stability_bounds.core.model import Floats, Real
 from stability_bounds.core.samplers import Indices
 
 GROUP = 4  # the rows that a kernel for many models multiplies at once
@@ -32,6 +32,19 @@ class Rule(NamedTuple):
         radius = float((algorithm and algorithm.projection_radius) or np.inf)
         averages = algorithm is not None and algorithm.iterate is Iterate.AVERAGED
         return Rule(list(FAMILIES).index(loss.name), float(loss.shape), float(loss.ridge), radius, averages)
+
+
+class Means(NamedTuple):
+    """Over rows and without the ridge penalty, for one model or for each of many."""
+
+    loss: Real
+    error: Real
+    """The share of wrong classes, which means nothing for a regression loss."""
+    gradient: Floats
+
+    @staticmethod
+    def stacked(each: Iterable["Means"]) -> "Means":
+        return Means(*map(np.array, zip(*each, strict=True)))
 
 
 def aligned_zeros(*shape: int) -> Floats:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from stability_bounds.core.algorithms import Sgd
+from stability_bounds.core.algorithms import Adam, Sgd
+from stability_bounds.core.architectures import LINEAR
 from stability_bounds.core.losses import Loss
 from stability_bounds.training.neighbours import Neighbours, compare
+from stability_bounds.training.optimiser import Trainer
 from stability_bounds.training.risks import Risks
 from stability_bounds.training.sgd import train
 
@@ -22,3 +24,10 @@ def load_kernels() -> None:
     risks = Risks(features, labels, loss, lambda: None)
     risks.of_one(model, rows)
     risks.of_many(features)
+
+
+def load_optimiser_kernels() -> None:
+    features, labels, rows = np.ones((2, 2)), np.ones(2), np.arange(2)
+    trainer = Trainer(LINEAR, Loss(name="logistic"), features, labels, lambda _: None)
+    path = trainer.trace(Adam(name="adam", steps=1), rows, np.random.default_rng(0), [1])
+    trainer.evaluator.of_one(path[0], rows)

@@ -1,30 +1,28 @@
 """Holds every bound that applies against many samples from a known distribution."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
-from scipy.special import stdtrit
+from pydantic import Field
 
-from stability_bounds.advice.assess import Assessed, Assessment, Skipped
+from stability_bounds.advice.assess import Assessment, Skipped
 from stability_bounds.bounds import parameters as p
-from stability_bounds.bounds.baselines.held_out import clopper_pearson
-from stability_bounds.bounds.claims import Guarantee
 from stability_bounds.bounds.paper.moments import VectorMoment
-from stability_bounds.core.algorithms import Algorithm, Sgd
+from stability_bounds.catalogue.entries import BOUNDS
+from stability_bounds.core.algorithms import AnyAlgorithm, SgdOptimiser
+from stability_bounds.core.conditions import require_at_most
+from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Flag, Floats
-from stability_bounds.simulation.coverage.outcome import (
-    BoundCheck,
-    CoverageOutcome,
-    MomentCheck,
-    ObservedQuantile,
-    ObservedQuantity,
-)
+from stability_bounds.core.wording import quoted
+from stability_bounds.simulation.coverage.checks import Claimed, OwnClaim, Quantity, check_moment
+from stability_bounds.simulation.coverage.outcome import CoverageOutcome, ObservedQuantile, ObservedQuantity
 from stability_bounds.simulation.setting.data import Source
 from stability_bounds.simulation.setting.experiment import DATA_STREAM, RUN_STREAM, Experiment
 from stability_bounds.simulation.setting.population import (
+    NO_BEST_NETWORK,
     Best,
     Population,
     Reference,
@@ -33,17 +31,18 @@ from stability_bounds.simulation.setting.population import (
 )
 from stability_bounds.simulation.setting.theory import Theory
 from stability_bounds.simulation.summaries.moments import Moments, Repeats
+from stability_bounds.simulation.summaries.outcome import NullField
 from stability_bounds.simulation.summaries.quantiles import Quantiles, tally
 from stability_bounds.training.risks import risk_seconds
+from stability_bounds.training.rule import Means
 from stability_bounds.work.chunks import ChunkProgress, Split
 from stability_bounds.work.job import Cost, Workspace
 
 _ORDERS = (2, 4, 6, 8)
 _LEVELS = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1.0)
-_CHANCE = 1e-6
-_ENOUGH_FOR_A_MEAN = 100  # with fewer repeats, the t test is too far from its level
-_ROUNDING = 1e-9
-_AT_ONCE = 64  # models whose true risks are summed together
+_MOST_DRAWS = 100_000
+_AT_ONCE = 64  # linear models whose true risks are summed together
+_AGAINST_THE_BEST = ("excess_risk", "unpenalised_excess_risk", "centred_gap", "centred_gradient_gap")
 
 
 class Coverage(Experiment[CoverageOutcome]):
@@ -59,135 +58,178 @@ class Coverage(Experiment[CoverageOutcome]):
     }
 
     kind: Literal["coverage"]
-    algorithm: Algorithm = Sgd(name="sgd", steps=1000, step_size=0.05)
+    algorithm: AnyAlgorithm = SgdOptimiser(name="sgd", steps=1000, step_size=0.05)
     delta: p.Delta = 0.05
     two_sided: Flag = False
     """Whether to check bounds on the absolute gap."""
     repeats: Repeats = 1000
     """Each has a sample and indices of its own."""
+    claims: Annotated[list[OwnClaim], Field(max_length=100)] = []
+    """Bounds of your own, each of which gets a row like the catalogue's."""
+    draws: Flag = False
+    """Whether the result lists each repeat's measurements."""
 
     def cost(self, workspace: Workspace) -> Cost:
-        return self._split(self.checked_source(self.algorithm, workspace)).cost
+        names = set(BOUNDS)
+        for at, claim in enumerate(self.claims):
+            if reason := self._unmeasurable.get(claim.quantity):
+                raise InputError(f"{claim.quantity} cannot be measured: {reason}", f"/claims/{at}/quantity")
+            if claim.name in names:
+                raise InputError(f"another bound has the `name` {quoted(claim.name)}", f"/claims/{at}/name")
+            names.add(claim.name)
+        if self.draws:
+            require_at_most("repeats", self.repeats, "the limit with `draws`", _MOST_DRAWS)
+        source = self.source(workspace)
+        return self._split(source, self._theory(source)).cost
 
     def run_chunk(self, index: int, workspace: Workspace) -> Any:
-        source, progress = self.checked_source(self.algorithm, workspace), ChunkProgress(workspace)
-        population = Population(source, self.loss, self.generator(DATA_STREAM), progress)
+        source, progress = self.source(workspace), ChunkProgress(workspace)
+        population = Population(source, self.model, self.loss, self.generator(DATA_STREAM), progress)
         best = population.best(getattr(self.algorithm, "projection_radius", None))
-        theory = Theory(self.n, self.loss, source.summary, self.algorithm, best.reference)
-        assessment = theory.assess(self.delta, two_sided=self.two_sided)
-        centred = any("centred" in entry.quantity for entry in assessment.bounds)
+        theory = self._theory(source, best and best.reference)
+        claimed = self._claimed(theory.assess(self.delta, two_sided=self.two_sided))
+        wanted = self._measured(claimed)
         fits = (
-            self._fit(population, best if centred else None, self.generator(RUN_STREAM, repeat))
-            for repeat in progress.pieces(self._split(source).pieces_of(index))
+            self._fit(population, theory, best, wanted, self.generator(RUN_STREAM, repeat))
+            for repeat in progress.pieces(self._split(source, theory).pieces_of(index))
         )
         blocks = []
-        while block := list(islice(fits, _AT_ONCE)):
-            blocks.append(self._observe(population, best, *map(np.array, zip(*block, strict=True))))
-        observed = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-        moment_bounds = theory.gradient_gap_moments(_ORDERS)
+        while block := list(islice(fits, _AT_ONCE if best else 1)):
+            blocks.append(self._observe(population, best, wanted, *zip(*block, strict=True)))
+        observed = {name: np.concatenate([block[name] for block in blocks]) for name in wanted}
         # Relative to their bounds, high powers cannot overflow.
-        powers = [
-            (observed["gradient_gap"] / bound) ** order
-            for order, bound in zip(_ORDERS, moment_bounds, strict=False)
-        ]
+        moment_bounds = zip(_ORDERS, theory.gradient_gap_moments(_ORDERS), strict=False)
+        powers = [(observed["gradient_gap"] / bound) ** order for order, bound in moment_bounds]
         return {
-            "reference": best.reference.model_dump(),
+            "reference": best and best.reference.model_dump(),
             "tallies": {name: tally(values) for name, values in observed.items()},
             "moments": Moments.of(np.column_stack([*observed.values(), *powers])).to_json(),
-            "violations": {
-                entry.id: int(np.count_nonzero(observed[name] > (entry.value or 0.0) + _ROUNDING))
-                for entry in assessment.bounds
-                if (name := self._quantity(entry)) in observed
-            },
+            "violations": [one.violations(observed[one.quantity]) for one in claimed],
+            "draws": np.column_stack(list(observed.values())).tolist() if self.draws else [],
         }
 
     def merge(self, chunks: Iterable[Any], workspace: Workspace) -> CoverageOutcome:
         quantiles: defaultdict[str, Quantiles] = defaultdict(Quantiles)
-        violations: Counter[str] = Counter()
-        parts = []
+        violations, parts, draws = np.zeros(1, dtype=int), [], []
         for chunk in chunks:
             for name, tallied in chunk["tallies"].items():
                 quantiles[name].add(tallied)
-            violations.update(chunk["violations"])
+            violations = violations + np.array(chunk["violations"], dtype=int)
             parts.append(Moments.from_json(chunk["moments"]))
-        total, reference = Moments.total(parts), Reference(**chunk["reference"])
+            draws += [dict(zip(quantiles, draw, strict=True)) for draw in chunk["draws"]]
+        total = Moments.total(parts)
         means = list(zip(total.mean.tolist(), total.standard_error.tolist(), strict=True))
         observed = {
             name: self._summarise(*mean, quantiles[name])
             for name, mean in zip(quantiles, means, strict=False)
         }
-        summary = self.checked_source(self.algorithm, workspace).summary
-        theory = Theory(self.n, self.loss, summary, self.algorithm, reference)
+        theory = self._theory(self.source(workspace), chunk["reference"] and Reference(**chunk["reference"]))
         assessment = theory.assess(self.delta, two_sided=self.two_sided)
         rows = [
-            self._check(entry, observed[self._quantity(entry)], violations[entry.id])
-            for entry in assessment.bounds
-            if entry.id in violations
+            one.check(observed[one.quantity], count, self.repeats, self.delta)
+            for one, count in zip(self._claimed(assessment), violations.tolist(), strict=True)
         ]
         powers = zip(_ORDERS, theory.gradient_gap_moments(_ORDERS), means[len(observed) :], strict=False)
-        moments = [self._check_moment(order, bound, *mean) for order, bound, mean in powers]
+        moments = [
+            check_moment(order, bound, power, error, self.repeats) for order, bound, (power, error) in powers
+        ]
+        nulls = {name: NO_BEST_NETWORK for name in ("reference", "excess_risk") if theory.reference is None}
         return CoverageOutcome(
             n=self.n,
             repeats=self.repeats,
             delta=self.delta,
-            data=summary,
-            reference=reference,
+            data=theory.data,
+            reference=theory.reference,
             refuted=[row.id for row in rows if row.refuted]
             + [VectorMoment.id] * any(m.refuted for m in moments),
             observed=observed,
             rows=rows,
             moments=moments,
-            skipped=_unchecked(assessment, {*violations, *[VectorMoment.id] * bool(moments)}),
+            skipped=_unchecked(assessment, {*(row.id for row in rows), *[VectorMoment.id] * bool(moments)}),
+            nulls=[NullField(field=field, reason=reason) for field, reason in nulls.items()],
+            draws=draws if self.draws else None,
         )
 
-    def _split(self, source: Source) -> Split:
-        data, n = source.summary, self.n
-        each = fitting_seconds(self.algorithm, self.loss, n, data.features)
-        each += risk_seconds(_AT_ONCE, data.rows, data.features) / _AT_ONCE
+    def _theory(self, source: Source, reference: Reference | None = None) -> Theory:
+        algorithm = self.runnable(self.algorithm, self.n, source.summary)
+        return Theory(self.n, self.loss, source.summary, algorithm, reference, self.model)
+
+    def _split(self, source: Source, theory: Theory) -> Split:
+        data, n, is_network = source.summary, self.n, self.model.name == "network"
+        each = fitting_seconds(theory.algorithm, self.model, self.loss, n, data.features)
+        passes = 3 if is_network and any(claim.quantity == "gradient_gap" for claim in self.claims) else 1
+        each += (
+            passes * risk_seconds(_AT_ONCE, data.rows + n * is_network, data.features, self.model) / _AT_ONCE
+        )
         each += n * (1e-8 + 3e-10 * data.features)
-        setup = source.seconds + best_seconds(self.loss, data, self.algorithm) + 0.02
-        return Split(self.repeats, self.repeats * each, setup)
+        radius = getattr(self.algorithm, "projection_radius", None)
+        setup = source.seconds + best_seconds(self.model, self.loss, data, radius) + 0.01
+        return Split(self.repeats, self.repeats * each, setup, holds_gil=not is_network)
 
-    def _fit(self, population: Population, best: Best | None, rng: np.random.Generator) -> tuple[Any, ...]:
-        """A model, its risk and gradient on its sample, and then those of `best` if it is given."""
-        rows = population.sample(self.n, rng)
-        model = population.fit(self.algorithm, rows, rng)
-        of_best = population.risks.of_one(best.weights, rows) if best else ()
-        return model, *population.risks.of_one(model, rows), *of_best
+    @property
+    def _unmeasurable(self) -> dict[str, str]:
+        """The quantities that have no meaning here, each with the reason."""
+        reasons = dict.fromkeys(_AGAINST_THE_BEST, NO_BEST_NETWORK) if self.model.name == "network" else {}
+        return (
+            reasons if self.loss.family.classifies else reasons | {"error_gap": "the loss does not classify"}
+        )
 
-    def _observe(
+    def _claimed(self, assessment: Assessment) -> list[Claimed]:
+        found = (Claimed.by_catalogue(entry, self.two_sided) for entry in assessment.bounds)
+        known = [one for one in found if one.quantity in get_args(Quantity)]
+        return known + [Claimed.by_user(claim, known) for claim in self.claims]
+
+    def _measured(self, claimed: list[Claimed]) -> list[str]:
+        """The usual quantities, and any other that something bounds."""
+        wanted = {"gap", "error_gap", "excess_risk", "norm", *(one.quantity for one in claimed)}
+        is_usual = {
+            "absolute_gap": self.two_sided,
+            "gradient_gap": self.model.name == "linear",
+            "unpenalised_excess_risk": self.loss.ridge > 0,
+        }
+        return [
+            name
+            for name in get_args(Quantity)
+            if (name in wanted or is_usual.get(name)) and name not in self._unmeasurable
+        ]
+
+    def _fit(
         self,
         population: Population,
-        best: Best,
-        models: Floats,
-        risks: Floats,
-        gradients: Floats,
-        *of_best: Floats,
+        theory: Theory,
+        best: Best | None,
+        wanted: list[str],
+        rng: np.random.Generator,
+    ) -> tuple[Floats, Means, Means | None]:
+        """A model, its means on its sample, and those of the best model if a centred quantity needs them."""
+        rows = population.sample(self.n, rng)
+        model = population.fit(theory.algorithm, rows, rng)
+        is_centred = any(name.startswith("centred") for name in wanted)
+        of_best = population.risks.of_one(best.weights, rows) if best and is_centred else None
+        return model, population.risks.of_one(model, rows, gradients="gradient_gap" in wanted), of_best
+
+    def _observe(
+        self, population: Population, best: Best | None, wanted: list[str], *fits: tuple[Any, ...]
     ) -> dict[str, Floats]:
-        true_risks, true_gradients = population.risks.of_many(models, gradients=True)
-        gaps, gradient_gaps = true_risks - risks, true_gradients - gradients
+        models, training = np.array(fits[0]), Means.stacked(fits[1])
+        true = population.risks.of_many(models, gradients="gradient_gap" in wanted)
+        gaps, gradient_gaps = true.loss - training.loss, true.gradient - training.gradient
         observed = {
             "gap": gaps,
+            "absolute_gap": np.abs(gaps),
+            "error_gap": true.error - training.error,
             "gradient_gap": np.linalg.norm(gradient_gaps, axis=1),
-            "excess_risk": true_risks + population.penalty(models) - best.reference.risk,
             "norm": np.linalg.norm(models, axis=1),
         }
-        if self.two_sided:
-            observed["absolute_gap"] = np.abs(gaps)
-        if self.loss.ridge:
-            observed["unpenalised_excess_risk"] = true_risks - best.unpenalised_risk
-        if of_best:
-            observed["centred_gap"] = gaps - (best.unpenalised_risk - of_best[0])
-            observed["centred_gradient_gap"] = np.linalg.norm(
-                gradient_gaps - (best.gradient - of_best[1]), axis=1
-            )
+        if best:
+            observed["excess_risk"] = true.loss + population.penalty(models) - best.reference.risk
+            observed["unpenalised_excess_risk"] = true.loss - best.unpenalised_risk
+        if best and fits[2][0]:
+            of_best = Means.stacked(fits[2])
+            observed["centred_gap"] = gaps - (best.unpenalised_risk - of_best.loss)
+            centred = gradient_gaps - (best.gradient - of_best.gradient)
+            observed["centred_gradient_gap"] = np.linalg.norm(centred, axis=1)
         return observed
-
-    def _quantity(self, entry: Assessed) -> str:
-        """The observed quantity that this result bounds."""
-        if entry.quantity == "gap" and self.two_sided:
-            return "absolute_gap"
-        return entry.quantity.removeprefix("expected_")
 
     def _summarise(self, mean: float, error: float, quantiles: Quantiles) -> ObservedQuantity:
         levels = sorted({*_LEVELS, 1 - self.delta})
@@ -196,50 +238,6 @@ class Coverage(Experiment[CoverageOutcome]):
             for level, value, spread in zip(levels, *quantiles.at(levels), strict=True)
         ]
         return ObservedQuantity(mean=mean, mean_standard_error=error, quantiles=listed)
-
-    def _check(self, entry: Assessed, observed: ObservedQuantity, violations: int) -> BoundCheck:
-        bound, repeats = entry.value or 0.0, self.repeats
-        rates: dict[str, Any] = dict.fromkeys(("violations", "violation_rate_low", "violation_rate_high"))
-        if entry.guarantee is Guarantee.EXPECTATION:
-            value, error = observed.mean, observed.mean_standard_error
-            refuted = self._exceeds(value, error, bound + _ROUNDING)
-        else:
-            allowed = self.delta if entry.guarantee is Guarantee.HIGH_PROBABILITY else 0.0
-            quantile = next(quantile for quantile in observed.quantiles if quantile.level == 1 - allowed)
-            value, error = quantile.value, quantile.value_standard_error
-            with np.errstate(all="ignore"):
-                counts = np.array([repeats - violations, repeats - violations, violations], dtype=np.float64)
-                surely_kept, kept, high = clopper_pearson(counts, repeats, np.array([_CHANCE, 0.025, 0.025]))
-            refuted = bool(1 - surely_kept > allowed)
-            rates = {"violations": violations, "violation_rate_low": 1 - kept, "violation_rate_high": high}
-        return BoundCheck(
-            id=entry.id,
-            quantity=self._quantity(entry),
-            guarantee=entry.guarantee,
-            bound=bound,
-            vacuous=entry.vacuous,
-            trivial=entry.trivial,
-            observed=value,
-            observed_standard_error=error,
-            tightness=value / bound if bound > 1e-100 else None,
-            refuted=refuted,
-            **rates,
-        )
-
-    def _check_moment(self, order: int, bound: float, power: float, error: float) -> MomentCheck:
-        """`power` is the mean of (gap / bound)^order."""
-        observed = bound * power ** (1 / order)
-        return MomentCheck(
-            order=order,
-            observed=observed,
-            observed_standard_error=power and observed * error / (order * power),
-            bound=bound,
-            refuted=self._exceeds(power, error, 1.0),
-        )
-
-    def _exceeds(self, mean: float, error: float, bound: float) -> bool:
-        lowest = mean - stdtrit(self.repeats - 1, 1 - _CHANCE) * error
-        return bool(self.repeats >= _ENOUGH_FOR_A_MEAN and lowest > bound)
 
 
 def _unchecked(assessment: Assessment, checked: set[str]) -> list[Skipped]:

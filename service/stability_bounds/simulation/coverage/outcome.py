@@ -4,16 +4,19 @@ from collections.abc import Sequence
 
 from stability_bounds.advice.assess import Skipped
 from stability_bounds.bounds.claims import Guarantee
+from stability_bounds.catalogue.entries import BOUNDS
 from stability_bounds.core.chart import Axis, Chart, Series
 from stability_bounds.core.model import Model
+from stability_bounds.core.wording import confidence
 from stability_bounds.simulation.setting.data import DataSummary
 from stability_bounds.simulation.setting.population import Reference
 from stability_bounds.simulation.summaries.charts import against_bounds, series
-from stability_bounds.simulation.summaries.outcome import SimulatedOutcome
+from stability_bounds.simulation.summaries.outcome import NullField, SimulatedOutcome
 
 _CHARTED = {
     "gap": "Test loss minus training loss",
     "absolute_gap": "Absolute difference between test and training loss",
+    "error_gap": "Error rate minus training error rate",
     "gradient_gap": "Norm of the gap in gradients",
     "excess_risk": "Excess risk",
 }
@@ -39,9 +42,16 @@ class BoundCheck(Model):
     quantity: str
     guarantee: Guarantee
     bound: float
+    two_sided: bool | None = None
+    """Whether it bounds the gap's absolute value, which asks more of it than bounding one side."""
     vacuous: bool
+    """Whether it is no better than the lesser of `trivial` and `untrained`."""
     trivial: float | None
     """What holds with no theorem at all, if anything does."""
+    untrained: float | None = None
+    """The untrained model's level."""
+    checked: bool = True
+    """False if it is no better than `trivial`, so that no sample could refute it."""
     observed: float
     """What the bound must exceed: the 1 - delta quantile, the mean, or the largest value."""
     observed_standard_error: float
@@ -69,11 +79,13 @@ class MomentCheck(Model):
 class CoverageOutcome(SimulatedOutcome):
     """Measurements on one distribution. They can refute a bound, but are not guarantees themselves."""
 
+    printed = ("id", "quantity", "guarantee", "two_sided", "bound", "observed", "vacuous", "refuted")
+
     n: int
     repeats: int
     delta: float
     data: DataSummary
-    reference: Reference
+    reference: Reference | None
     refuted: list[str]
     """The bounds that the repeats contradict beyond chance."""
     observed: dict[str, ObservedQuantity]
@@ -81,6 +93,9 @@ class CoverageOutcome(SimulatedOutcome):
     moments: list[MomentCheck]
     """Empty where no result gives the stability in gradients."""
     skipped: list[Skipped]
+    nulls: list[NullField] = []
+    draws: list[dict[str, float]] | None = None
+    """Each repeat's measurements, if the request asked for them."""
 
     def sentence(self) -> str:
         gap = self.observed["gap"]
@@ -90,16 +105,22 @@ class CoverageOutcome(SimulatedOutcome):
         ]
         if not self.rows:
             return f"{lines[0]}\nNo bound applies: `skipped` gives the reasons."
-        refuted = ", ".join(self.refuted) or "none"
-        lines.append(f"Bounds checked: {len(self.rows)}. Refuted: {refuted}.")
+        checked = sum(row.checked for row in self.rows)
+        trivial = f" Trivial, and so not checked: {len(self.rows) - checked}." * (checked < len(self.rows))
+        lines.append(f"Bounds checked: {checked}. Refuted: {', '.join(self.refuted) or 'none'}.{trivial}")
         on_the_gap = (row for row in self.rows if row.quantity in ("gap", "absolute_gap"))
-        likely = [row for row in on_the_gap if row.guarantee is Guarantee.HIGH_PROBABILITY]
+        likely = [
+            row for row in on_the_gap if row.guarantee is Guarantee.HIGH_PROBABILITY and row.id in BOUNDS
+        ]
         if least := min(likely, key=lambda row: row.bound, default=None):
             lines.append(
-                f"The least bound on the {least.quantity.replace('_', ' ')} at δ = {self.delta:g} is {least.id}: "
+                f"The least bound on the {least.quantity.replace('_', ' ')} at {confidence(self.delta)} is {least.id}: "
                 f"{least.bound:.3g}{', which is vacuous' * least.vacuous}, against an observed {least.observed:.3g}."
             )
         return "\n".join(lines)
+
+    def cited(self) -> Sequence[str]:
+        return [row.id for row in self.rows if row.id in BOUNDS]
 
     def charts(self) -> Sequence[Chart]:
         charts = [self._bounds_chart(quantity, expected=False) for quantity in _CHARTED]
@@ -116,19 +137,22 @@ class CoverageOutcome(SimulatedOutcome):
             return None
         placed = [vars(row) | {"at": at} for at, row in enumerate(rows)]
         statistic = "mean" if expected else f"{1 - self.delta:.6g} quantile"
-        kind = "in expectation" if expected else f"at δ = {self.delta:g}"
+        kind = "in expectation" if expected else f"at {confidence(self.delta)}"
         return against_bounds(
             f"{quantity.replace('_', ' ').capitalize()}: bounds {kind}, n = {self.n}",
-            Axis(label="Bound", categories=[row.id for row in rows]),
+            Axis(
+                label="Bound (± if two-sided)",
+                categories=[row.id + " ±" * bool(row.two_sided) for row in rows],
+            ),
             _CHARTED[quantity],
             series("Bound", placed, "at", "bound", "points")
             + series(f"Observed {statistic}", placed, "at", "observed", "dashed" if rows[1:] else "points"),
-            [self._trivial(quantity)],
+            *self._levels(quantity),
         )
 
-    def _trivial(self, quantity: str) -> float | None:
-        levels = (row.trivial for row in self.rows if row.quantity == quantity and row.trivial is not None)
-        return min(levels, default=None)
+    def _levels(self, quantity: str) -> list[float | None]:
+        rows = (row for row in self.rows if row.quantity == quantity)
+        return [level for row in rows for level in (row.trivial, row.untrained)]
 
     def _quantile_chart(self) -> Chart:
         lines: list[Series] = []
@@ -152,5 +176,5 @@ class CoverageOutcome(SimulatedOutcome):
             "p-norm of the gap in gradients",
             series("Observed", rows, "order", "observed")
             + series("Bound from Theorem 1", rows, "order", "bound", "dashed"),
-            [self._trivial("gradient_gap")],
+            *self._levels("gradient_gap"),
         )

@@ -70,11 +70,11 @@ class IndexCounts(Batched, Job[IndexCountsOutcome]):
             require_at_most("step_size", largest, "1/strong_convexity", 1 / self._strong_convexity)
         for field in ("step_size", "strong_convexity"):
             if self.case != "strongly_convex" and getattr(self, field) is not None:
-                raise InputError(f"{field} belongs to the strongly_convex case", f"/{field}")
+                raise InputError(f"`{field}` belongs to `case=strongly_convex`", f"/{field}")
         require_at_most("batch_size", self.batch_size or 1, "the limit", LIST_LENGTH)
         for n in self.n:
             if (total := self._steps(n) * self._sampler(n).batch_size) > LARGEST_INTEGER:
-                raise LimitExceeded(f"{total:.3g} draws at n = {n} exceed the limit of 2^53", "/steps")
+                raise LimitExceeded(f"{total:.3g} draws at `n` = {n} exceed the limit of 2^53", "/steps")
         return self._split().cost
 
     def run_chunk(self, index: int, workspace: Workspace) -> Any:

@@ -31,6 +31,8 @@ class IndexCountsRow(Model):
 class IndexCountsOutcome(SimulatedOutcome):
     """Simulated means over index sequences. They are estimates, not guarantees."""
 
+    printed = ("n", "steps", "beta_uniform", "beta_pointwise")
+
     case: Case
     unit: str
     """The factor that turns the rows into stabilities in function values."""

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from stability_bounds.core.algorithms import Gd, Sgd
+from stability_bounds.core.algorithms import Optimiser
+from stability_bounds.core.architectures import LINEAR
 from stability_bounds.core.errors import InputError, PreconditionFailed
 from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Number
 from stability_bounds.simulation.rates.outcome import FittedRate, RatePoint, RatesOutcome
-from stability_bounds.simulation.rates.recipes import USUAL_LOSSES, RecipeName, Trial, usual_data
+from stability_bounds.simulation.rates.recipes import USUAL_LOSSES, AnyRecipe, Trial, usual_data
 from stability_bounds.simulation.setting.data import (
     Data,
     DataSummary,
@@ -25,7 +26,7 @@ from stability_bounds.simulation.setting.data import (
 )
 from stability_bounds.simulation.setting.experiment import DATA_STREAM, RUN_STREAM, check_loss, datasets_of
 from stability_bounds.simulation.setting.population import Population, Reference, best_seconds
-from stability_bounds.simulation.setting.theory import Theory, trivial_of, value_of
+from stability_bounds.simulation.setting.theory import Theory, value_of
 from stability_bounds.simulation.summaries.moments import Moments, Repeats
 from stability_bounds.training.risks import risk_seconds
 from stability_bounds.training.sgd import training_seconds
@@ -40,8 +41,9 @@ class Rates(Job[RatesOutcome]):
     example = {"kind": "rates", "recipes": ["averaged"], "loss": {"name": "hinge"}, "n": [64, 128, 256, 512]}
 
     kind: Literal["rates"]
-    recipes: Annotated[list[RecipeName], Field(min_length=1, max_length=len(USUAL_LOSSES))] | None = None
-    """The default is every recipe whose assumptions the loss and the data meet."""
+    recipes: Annotated[list[AnyRecipe], Field(min_length=1, max_length=12)] | None = None
+    """The slides' recipes by name, or your own by their exponents. The default is every named recipe that
+    applies."""
     loss: Loss | None = None
     """The default is a loss for each regime that a recipe distinguishes."""
     data: Data | None = None
@@ -64,7 +66,7 @@ class Rates(Job[RatesOutcome]):
 
     def cost(self, workspace: Workspace) -> Cost:
         if self.data is not None and stated_size(self.data) is not None:
-            raise InputError("rates takes its sample sizes from the list n", size_pointer(self.data))
+            raise InputError("rates takes its sample sizes from the list `n`", size_pointer(self.data))
         costs = [self._split(*entry).cost for entry in self._trials(workspace)]
         chunks, seconds = sum(cost.chunks for cost in costs), sum(cost.core_seconds for cost in costs)
         return Cost(chunks, seconds, holds_gil=True)
@@ -72,17 +74,19 @@ class Rates(Job[RatesOutcome]):
     def run_chunk(self, index: int, workspace: Workspace) -> Any:
         trials = self._trials(workspace)
         splits = [self._split(*entry) for entry in trials]
-        places = [(at, part) for at, split in enumerate(splits) for part in range(split.chunks)]
-        position, part = places[index]
+        parts = [(at, part) for at, split in enumerate(splits) for part in range(split.chunks)]
+        position, part = parts[index]
         (trial, source), progress = trials[position], ChunkProgress(workspace)
-        population = Population(source, trial.loss, self.generator(DATA_STREAM), progress)
-        reference = population.best().reference
+        population = Population(source, LINEAR, trial.loss, self.generator(DATA_STREAM), progress)
+        best = population.best()
+        assert best is not None
+        reference = best.reference
         algorithms = self._algorithms(trial, source.summary, reference)
 
         def excess_risks(rng: np.random.Generator) -> Moments:
             # The largest n takes most of the time, so it goes first and sets the progress.
             models = [population.fit(algorithms[n], population.sample(n, rng), rng) for n in self.n[::-1]]
-            return Moments.of([population.true_risks(np.array(models[::-1])) - reference.risk])
+            return Moments.of([population.penalised_risks(np.array(models[::-1])) - reference.risk])
 
         repeats = progress.pieces(splits[position].pieces_of(part))
         total = Moments.total(excess_risks(self.generator(RUN_STREAM, repeat)) for repeat in repeats)
@@ -94,7 +98,7 @@ class Rates(Job[RatesOutcome]):
                 .assess()
                 .best.expected_excess_risk
             )
-            bounds.append((n, value_of(least), trivial_of(least)))
+            bounds.append((n, value_of(least), least and least.trivial, least and least.untrained))
         return {
             "trial": position,
             "reference": reference.model_dump(),
@@ -113,7 +117,7 @@ class Rates(Job[RatesOutcome]):
             for (n, algorithm), mean, error in zip(
                 algorithms.items(), total.mean, total.standard_error, strict=True
             ):
-                bound, trivial = bounds[n]
+                bound, trivial, untrained = bounds[n]
                 rows.append(
                     RatePoint(
                         label=trial.label,
@@ -124,6 +128,7 @@ class Rates(Job[RatesOutcome]):
                         excess_risk_standard_error=error,
                         expected_excess_risk_bound=bound,
                         trivial_excess_risk=trivial,
+                        untrained_risk=untrained,
                     )
                 )
             exponent, spread = _fit_exponent(self.n, total)
@@ -148,7 +153,7 @@ class Rates(Job[RatesOutcome]):
         trials, refusals = [], []
         sources: dict[object, Source] = {}  # a table is encoded once for all losses that read it alike
         for recipe in dict.fromkeys(self.recipes or USUAL_LOSSES):
-            for loss in [self.loss] if self.loss else USUAL_LOSSES[recipe]:
+            for loss in [self.loss] if self.loss else USUAL_LOSSES.get(recipe, [Loss(name="logistic")]):
                 trial = Trial(recipe, loss, self.data or usual_data(recipe))
                 reading = (self.data is None and recipe, loss.family.classifies, loss.family.convex)
                 source = sources[reading] = sources.get(reading) or source_of(trial.data, loss, workspace)
@@ -158,12 +163,14 @@ class Rates(Job[RatesOutcome]):
                     refusals.append(f"the {recipe} recipe does not apply: {objection}")
         if refusals and (self.recipes or not trials):
             raise PreconditionFailed(refusals[0], "/recipes" if self.recipes else "/loss")
+        if len({trial.label for trial, _ in trials}) < len(trials):
+            raise InputError("two recipes have the same `name`", "/recipes")
         return trials
 
     def _scale(self, trial: Trial, summary: DataSummary, reference: Reference) -> float:
         return self.step_scale or trial.natural_scale(summary, reference, self.n[0])
 
-    def _algorithms(self, trial: Trial, summary: DataSummary, reference: Reference) -> dict[int, Sgd | Gd]:
+    def _algorithms(self, trial: Trial, summary: DataSummary, reference: Reference) -> dict[int, Optimiser]:
         scale = self._scale(trial, summary, reference)
         return {n: trial.algorithm(n, scale, summary) for n in self.n}
 
@@ -172,7 +179,7 @@ class Rates(Job[RatesOutcome]):
         each = sum(training_seconds(trial.algorithm(n, 1.0, data), n, data.features) for n in self.n)
         each += risk_seconds(len(self.n), data.rows, data.features)
         return Split(
-            self.repeats, self.repeats * each, source.seconds + best_seconds(trial.loss, data) + 0.01
+            self.repeats, self.repeats * each, source.seconds + best_seconds(LINEAR, trial.loss, data) + 0.01
         )
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from stability_bounds.core.chart import Axis, Chart, Series
+from stability_bounds.core.chart import Axis, Chart
 from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Cell, Model
-from stability_bounds.simulation.rates.recipes import RecipeName
+from stability_bounds.simulation.rates.recipes import AnyRecipe
 from stability_bounds.simulation.setting.data import DataSummary
 from stability_bounds.simulation.setting.population import Reference
 from stability_bounds.simulation.summaries.charts import against_bounds, series
@@ -23,18 +23,20 @@ class RatePoint(Model):
     excess_risk_standard_error: float
     expected_excess_risk_bound: float | None
     trivial_excess_risk: float | None
-    """A bound above this says nothing."""
+    """What holds without any theorem, where anything does."""
+    untrained_risk: float | None = None
+    """The untrained model's loss. A bound that is no less than this or the trivial one is vacuous."""
 
 
 class FittedRate(Model):
     label: str
-    recipe: RecipeName
+    recipe: AnyRecipe
     loss: Loss
     data: DataSummary
     reference: Reference
     step_scale: float
-    promised_exponent: float
-    """The worst case as n grows. One distribution may do better, and at small n it may do worse."""
+    promised_exponent: float | None
+    """The worst case as n grows, or null for your own recipe. At small n a distribution may do worse."""
     fitted_exponent: float | None
     """The least-squares slope of ln(excess risk) on ln(n). Null without two positive means."""
     fitted_exponent_standard_error: float | None
@@ -42,6 +44,8 @@ class FittedRate(Model):
 
 class RatesOutcome(SimulatedOutcome):
     """Simulated means and fitted slopes. They are estimates, not guarantees."""
+
+    printed = ("label", "n", "steps", "step_size", "excess_risk", "expected_excess_risk_bound")
 
     fits: list[FittedRate]
     rows: list[RatePoint]
@@ -54,7 +58,8 @@ class RatesOutcome(SimulatedOutcome):
             fitted = "too few positive means to fit"
             if fit.fitted_exponent is not None:
                 fitted = f"{fit.fitted_exponent:.2f} ± {fit.fitted_exponent_standard_error:.2f}"
-            lines.append(f"  {fit.label}: {fitted}, promised {fit.promised_exponent:.3g}")
+            promised = "" if fit.promised_exponent is None else f", promised {fit.promised_exponent:.3g}"
+            lines.append(f"  {fit.label}: {fitted}{promised}")
         return "\n".join(lines)
 
     def records(self) -> Sequence[dict[str, Cell]]:
@@ -75,20 +80,19 @@ class RatesOutcome(SimulatedOutcome):
         return [exponents, *curves] if len(curves) > 1 else curves
 
     def _curve(self, fit: FittedRate) -> Chart:
-        rows = [row for row in self.rows if row.label == fit.label]
-        fitted = "" if fit.fitted_exponent is None else f"{fit.fitted_exponent:.2f} fitted, "
-        promised = Series(
-            label="Promised slope",
-            x=[row.n for row in rows],
-            y=[rows[0].excess_risk * (row.n / rows[0].n) ** fit.promised_exponent for row in rows],
-            style="dashed",
-        )
-        listed = [vars(row) for row in rows]
-        bound = series("Bound in expectation", listed, "n", "expected_excess_risk_bound", "dashed")
+        rows = [dict(row) for row in self.rows if row.label == fit.label]
+        first, last, promised = rows[0], rows[-1], fit.promised_exponent
+        for row in rows:
+            row["promised"] = promised and first["excess_risk"] * (row["n"] / first["n"]) ** promised
+        slopes = {"fitted": fit.fitted_exponent, "promised": promised}
+        said = ", ".join(f"{slope:.3g} {name}" for name, slope in slopes.items() if slope is not None)
         return against_bounds(
-            f"Excess risk: {fit.label} (slope {fitted}{fit.promised_exponent:.3g} promised)",
+            f"Excess risk: {fit.label} (slope {said or 'unknown'})",
             Axis(label="Sample size n", scale="log"),
             "Excess risk",
-            [*series("Measured mean", listed, "n", "excess_risk"), promised, *bound],
-            [row.trivial_excess_risk for row in rows],
+            series("Measured mean", rows, "n", "excess_risk")
+            + series("Promised slope", rows, "n", "promised", "dashed")
+            + series("Bound in expectation", rows, "n", "expected_excess_risk_bound", "dashed"),
+            last["trivial_excess_risk"],
+            last["untrained_risk"],
         )

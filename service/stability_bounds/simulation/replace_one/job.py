@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from stability_bounds.core.algorithms import Algorithm, Descent, Erm, Sgd
+from stability_bounds.core.algorithms import AnyAlgorithm, Erm, Optimiser, SgdOptimiser
 from stability_bounds.core.conditions import require
 from stability_bounds.core.errors import LimitExceeded
 from stability_bounds.core.limits import LISTED_STEPS
@@ -19,6 +19,7 @@ from stability_bounds.simulation.replace_one.over_time import averaged, power_su
 from stability_bounds.simulation.setting.data import (
     EncodedTable,
     Source,
+    require_room,
     size_pointer,
     source_of,
     stated_size,
@@ -28,19 +29,15 @@ from stability_bounds.simulation.setting.experiment import (
     RUN_STREAM,
     Checkpoints,
     Experiment,
-    check_training,
     even_stops,
 )
 from stability_bounds.simulation.setting.population import tolerance_of
 from stability_bounds.simulation.setting.theory import Theory, stopped
 from stability_bounds.simulation.summaries.moments import Moments
 from stability_bounds.training.erm.neighbours.compare import compare_minimisers, minimisers_seconds
-from stability_bounds.training.neighbours import (
-    Neighbours,
-    by_first_draw,
-    compare,
-    comparing_seconds,
-)
+from stability_bounds.training.neighbours import Comparison, Neighbours, by_first_draw
+from stability_bounds.training.network import weight_count
+from stability_bounds.training.optimiser import Trainer, comparison_seconds, has_tuned_kernels
 from stability_bounds.work.chunks import ChunkProgress, Split
 from stability_bounds.work.job import Cost, Workspace
 
@@ -55,11 +52,13 @@ _RESOLUTION, _ROUNDING = 1e-14, 1e-9
 class _Plan:
     source: Source
     n: int
+    algorithm: Optimiser | Erm
+    stops: list[int]
     split: Split
 
 
 class ReplaceOne(Experiment[ReplaceOneOutcome]):
-    """Trains on a sample and on all n samples that replace one of its examples, with the same indices.
+    """Trains on a sample and on all n samples that replace one of its examples, with the same randomness.
 
     Synthetic replacements are fresh examples. A table's rows are shuffled: the first n are the sample,
     and the others replace them in turn.
@@ -75,7 +74,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
     }
 
     kind: Literal["replace-one"]
-    algorithm: Algorithm = Sgd(name="sgd", steps=2000, step_size=0.1)
+    algorithm: AnyAlgorithm = SgdOptimiser(name="sgd", steps=2000, step_size=0.1)
     checkpoints: Checkpoints = 20
     """How many evenly spaced steps `over_time` reports."""
 
@@ -85,32 +84,39 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
     def run_chunk(self, index: int, workspace: Workspace) -> Any:
         plan, progress = self._plan(workspace), ChunkProgress(workspace, share=1.0)
         examples = plan.source.build(self.generator(DATA_STREAM), progress.heartbeat)
-        neighbours = Neighbours(examples.features, examples.labels, *self._rows(plan))
-        if isinstance(self.algorithm, Erm):
-            chosen = np.arange(index, plan.n, plan.split.chunks)
-            tolerance = tolerance_of(self.loss, plan.source.summary)
-            found = compare_minimisers(neighbours, chosen, self.loss, tolerance, progress)
-        else:
-            drawn = by_first_draw(self.algorithm, plan.n, np.random.default_rng(self.seed), progress)
-            chosen = drawn[np.arange(len(drawn)) // _KEPT_TOGETHER % plan.split.chunks == index]
-            rng = np.random.default_rng(self.seed)
-            found = compare(neighbours, chosen, self.loss, self.algorithm, rng, self._stops, progress)
-        # The example that the last step draws cannot move an averaged output, but rounding can.
-        still = found.distances[-1] <= _RESOLUTION * np.linalg.norm(found.base)
-        found.distances[-1, still], found.outputs[still] = 0.0, found.base
-        rows = neighbours.sample[chosen]
-        features, labels = neighbours.features[rows], neighbours.labels[rows]
-        before, after = np.vecdot(features, found.base), np.vecdot(features, found.outputs)
-        slope_change = np.abs(self.loss.slope(after, labels) - self.loss.slope(before, labels))
-        loss_change = self.loss.value(after, labels) - self.loss.value(before, labels)
-        changes = [found.distances[-1], loss_change, slope_change * np.sqrt(np.vecdot(features, features))]
+        trainer = Trainer(self.model, self.loss, examples.features, examples.labels, progress)
+        sample, replacements = self._rows(plan)
+        replaced, changes, powers, error = [], [], np.zeros((1, 3)), 0.0
+        for chosen, found in self._compare(plan, index, trainer, sample, replacements):
+            # The example that the last step draws cannot move an averaged output, but rounding can.
+            still = found.distances[-1] <= _RESOLUTION * np.linalg.norm(found.base)
+            found.distances[-1, still], found.outputs[still] = 0.0, found.base
+            replaced += chosen.tolist()
+            changes.append([found.distances[-1], *_changes(trainer, sample[chosen], found)])
+            powers = powers + power_sums(found.distances)
+            error = 0.0 if found.errors is None else float(found.errors.max())
         return {
-            "examples": chosen.tolist(),
-            "changes": b64encode(np.array(changes, dtype=_PACKED).tobytes()).decode(),
-            "powers": power_sums(found.distances).tolist(),
+            "examples": replaced,
+            "changes": b64encode(np.concatenate(changes, axis=1, dtype=_PACKED).tobytes()).decode(),
+            "powers": powers.tolist(),
             "bounds": list(self._earlier_bounds(plan, index, progress)),
-            "error": 0.0 if found.errors is None else float(found.errors.max()),
+            "error": error,
         }
+
+    def _compare(
+        self, plan: _Plan, chunk: int, trainer: Trainer, sample: Indices, replacements: Indices
+    ) -> Iterable[tuple[Indices, Comparison]]:
+        algorithm, chosen = plan.algorithm, np.arange(chunk, plan.n, plan.split.chunks)
+        if isinstance(algorithm, Erm):
+            neighbours = Neighbours(trainer.features, trainer.labels, sample, replacements)
+            tolerance = tolerance_of(self.loss, plan.source.summary)
+            return [(chosen, compare_minimisers(neighbours, chosen, self.loss, tolerance, trainer.progress))]
+        if has_tuned_kernels(algorithm, self.model):
+            drawn = by_first_draw(algorithm, plan.n, np.random.default_rng(self.seed), trainer.progress)
+            chosen = drawn[np.arange(len(drawn)) // _KEPT_TOGETHER % plan.split.chunks == chunk]
+        return trainer.compare(
+            algorithm, sample, replacements, chosen, np.random.default_rng(self.seed), plan.stops
+        )
 
     def merge(self, chunks: Iterable[Any], workspace: Workspace) -> ReplaceOneOutcome:
         plan = self._plan(workspace)
@@ -121,12 +127,12 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             changes[:, chunk["examples"]] = np.frombuffer(b64decode(chunk["changes"]), _PACKED).reshape(3, -1)
             powers, error = powers + chunk["powers"], max(error, chunk["error"])
             earlier.update(chunk["bounds"])
-        bounds = Theory(n, self.loss, summary, self.algorithm).example_bounds(self.seed)
+        bounds = self._theory(plan, plan.algorithm).example_bounds(self.seed)
         table_rows = (
             plan.source.table_rows[self._rows(plan)[0]] if isinstance(plan.source, EncodedTable) else None
         )
         rows = _table(changes, bounds.each, table_rows)
-        steps: Sequence[int | None] = self._stops or (None,)
+        steps: Sequence[int | None] = plan.stops or (None,)
         over_time = [
             stability_at(step, n, sums, earlier.get(step) or averaged(bounds))
             for step, sums in zip(steps, powers, strict=True)
@@ -147,7 +153,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             expected_gap=gap.mean,
             expected_gap_standard_error=gap.standard_error,
             most_influential=[rows[at] for at in np.argsort(-changes[0], kind="stable")[:_INFLUENTIAL]],
-            over_time=over_time if isinstance(self.algorithm, Descent) else [],
+            over_time=over_time if plan.stops else [],
             rows=[],
         )
         return outcome.model_copy(update={"rows": rows})  # checking each row would double the merge's time
@@ -159,25 +165,24 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         if isinstance(source, EncodedTable):
             n = stated_size(self.data) or rows - max(1, rows // 10)
             require(
-                n < rows, "data/n", "n = {n} leaves none of the {rows} rows as replacements", n=n, rows=rows
+                n < rows, "data/n", "`n` = {n} leaves none of the {rows} rows as replacements", n=n, rows=rows
             )
         if n > MOST_EXAMPLES:
             raise LimitExceeded(
-                f"n = {n} exceeds the limit of {MOST_EXAMPLES} for replace-one", size_pointer(self.data)
+                f"`n` = {n} exceeds the limit of {MOST_EXAMPLES} for replace-one", size_pointer(self.data)
             )
-        check_training(self.algorithm, self.loss, n, source.summary)
-        if isinstance(self.algorithm, Erm):
+        algorithm = self.runnable(self.algorithm, n, source.summary)
+        if isinstance(algorithm, Erm):
             seconds, setup = minimisers_seconds(self.loss, n, width)
-            return _Plan(
-                source, n, Split(n, seconds, source.seconds + setup, holds_gil=self.loss.holder(1.0)[0] < 1)
-            )
-        draws = self.algorithm.schedule.steps * self.algorithm.sampler(n).batch_size
-        seconds, setup = comparing_seconds(self.loss, self.algorithm, n, width)
+            split = Split(n, seconds, source.seconds + setup, holds_gil=self.loss.holder(1.0)[0] < 1)
+            return _Plan(source, n, algorithm, [], split)
+        require_room("/checkpoints", self.checkpoints, "models", weight_count(self.model, width), "weights")
+        draws = algorithm.schedule.steps * algorithm.sampler(n).batch_size
+        seconds, setup = comparison_seconds(algorithm, self.model, self.loss, n, width, neighbours=n)
         seconds += 3e-6 * n + self.checkpoints * (3e-4 + 1e-8 * min(draws, LISTED_STEPS))  # rows and bounds
-        pieces = math.ceil(min(n, draws) / _KEPT_TOGETHER)
-        return _Plan(
-            source, n, Split(pieces, seconds, source.seconds + setup, holds_gil=seconds < 10 * setup)
-        )
+        pieces = math.ceil(min(n, draws) / _KEPT_TOGETHER) if has_tuned_kernels(algorithm, self.model) else n
+        split = Split(pieces, seconds, source.seconds + setup, holds_gil=seconds < 10 * setup)
+        return _Plan(source, n, algorithm, even_stops(algorithm, self.checkpoints), split)
 
     def _rows(self, plan: _Plan) -> tuple[Indices, Indices]:
         """The rows of the sample, and of each example's replacement."""
@@ -186,27 +191,41 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             self.generator(RUN_STREAM).shuffle(order)
         return order[: plan.n], np.resize(order[plan.n :], plan.n)
 
-    @property
-    def _stops(self) -> list[int]:
-        return [] if isinstance(self.algorithm, Erm) else even_stops(self.algorithm, self.checkpoints)
+    def _theory(self, plan: _Plan, algorithm: Optimiser | Erm) -> Theory:
+        return Theory(plan.n, self.loss, plan.source.summary, algorithm, model=self.model)
 
     def _earlier_bounds(self, plan: _Plan, chunk: int, progress: ChunkProgress) -> Iterator[Any]:
         """Each goes through the run's draws again, so the chunks share the checkpoints between them."""
-        for step in self._stops[:-1][chunk :: plan.split.chunks]:
-            assert isinstance(self.algorithm, Descent)
+        for step in plan.stops[:-1][chunk :: plan.split.chunks]:
+            assert isinstance(plan.algorithm, Optimiser)
             progress.heartbeat()
-            theory = Theory(plan.n, self.loss, plan.source.summary, stopped(self.algorithm, step))
+            theory = self._theory(plan, stopped(plan.algorithm, step))
             yield step, averaged(theory.example_bounds(self.seed))
+
+
+def _changes(trainer: Trainer, rows: Indices, found: Comparison) -> tuple[Floats, Floats]:
+    """The change in each replaced example's own loss, and the norm of that in its gradient."""
+    if trainer.model.name == "network":
+        changes = np.empty((2, len(rows)))
+        for at, (row, output) in enumerate(zip(rows[:, None], found.outputs, strict=True)):
+            old, new = trainer.evaluator.of_one(found.base, row), trainer.evaluator.of_one(output, row)
+            changes[:, at] = new.loss - old.loss, np.linalg.norm(new.gradient - old.gradient)
+        return changes[0], changes[1]
+    loss, features, labels = trainer.loss, trainer.features[rows], trainer.labels[rows]
+    before, after = np.vecdot(features, found.base), np.vecdot(features, found.outputs)
+    slope_change = np.abs(loss.slope(after, labels) - loss.slope(before, labels))
+    loss_change = loss.value(after, labels) - loss.value(before, labels)
+    return loss_change, slope_change * np.sqrt(np.vecdot(features, features))
 
 
 def _table(changes: Floats, bounds: Floats | None, dataset_rows: Indices | None) -> list[ReplacedExample]:
     nulls = [None] * changes.shape[1]
-    places = nulls if dataset_rows is None else dataset_rows.tolist()
+    table_rows = nulls if dataset_rows is None else dataset_rows.tolist()
     limits = [nulls] * 3 if bounds is None else bounds.tolist()
     return [
         {
             "index": index,
-            "dataset_row": place,
+            "dataset_row": row,
             "distance": distance,
             "distance_bound": distance_bound,
             "loss_change": loss,
@@ -214,7 +233,7 @@ def _table(changes: Floats, bounds: Floats | None, dataset_rows: Indices | None)
             "gradient_change": gradient,
             "gradient_change_bound": gradient_bound,
         }
-        for index, (place, distance, loss, gradient, distance_bound, loss_bound, gradient_bound) in enumerate(
-            zip(places, *changes.tolist(), *limits, strict=True)
+        for index, (row, distance, loss, gradient, distance_bound, loss_bound, gradient_bound) in enumerate(
+            zip(table_rows, *changes.tolist(), *limits, strict=True)
         )
     ]

@@ -49,6 +49,8 @@ class ModelStabilityAt(Model):
 class ReplaceOneOutcome(SimulatedOutcome):
     """Measurements on one sample, which are not guarantees, beside bounds that hold for every sample."""
 
+    printed = ("index", "dataset_row", "distance", "distance_bound", "loss_change", "gradient_change")
+
     n: int
     data: DataSummary
     bound_id: str | None
@@ -92,6 +94,12 @@ class ReplaceOneOutcome(SimulatedOutcome):
     def records(self) -> Sequence[dict[str, Cell]]:
         return cast(list[dict[str, Cell]], self.rows)
 
+    def shown_records(self) -> Sequence[dict[str, Cell]]:
+        return self._shown(self.most_influential)
+
+    def cited(self) -> Sequence[str]:
+        return [self.bound_id] if self.bound_id else []
+
     def charts(self) -> Sequence[Chart]:
         moved = sorted((row for row in self.rows if row["distance"] > 0), key=lambda row: -row["distance"])
         ranked = list(enumerate(moved or self.rows, start=1))
@@ -102,7 +110,7 @@ class ReplaceOneOutcome(SimulatedOutcome):
             "Model distance",
             series("Measured", shown, "rank", "distance")
             + series("Bound for that example", shown, "rank", "distance_bound", "points"),
-            [self.trivial_distance],
+            self.trivial_distance,
         )
         if len(self.over_time) < 2:
             return [by_example]
@@ -115,6 +123,6 @@ class ReplaceOneOutcome(SimulatedOutcome):
             + series("Mean, bound", rows, "step", "mean_distance_bound", "dashed")
             + series("Root mean square, measured", rows, "step", "rms_distance")
             + series("Root mean square, bound", rows, "step", "rms_distance_bound", "dashed"),
-            [self.trivial_distance],
+            self.trivial_distance,
         )
         return [by_example, over_time]

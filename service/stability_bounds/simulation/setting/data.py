@@ -233,10 +233,10 @@ def size_pointer(data: Data) -> str:
     return "/data/n" if isinstance(data, SampledTable) else "/data/synthetic/n"
 
 
-def require_room(pointer: str, count: int, things: str, width: int) -> None:
+def require_room(pointer: str, count: int, things: str, width: int, parts: str = "features") -> None:
     if count * width > MOST_CELLS:
         raise LimitExceeded(
-            f"{count} {things} of {width} features are {count * width:.3g} numbers; "
+            f"{count} {things} of {width} {parts} are {count * width:.3g} numbers; "
             f"a simulation holds at most {MOST_CELLS:.0e} in memory",
             pointer,
         )

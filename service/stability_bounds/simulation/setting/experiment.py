@@ -1,16 +1,17 @@
 """What the simulations that train have in common."""
 
 from collections.abc import Sequence
-from typing import Annotated, Generic
+from typing import Annotated, Generic, TypeVar
 
 import numpy as np
 
-from stability_bounds.core.algorithms import Algorithm, Descent, Erm
+from stability_bounds.core.algorithms import Descent, Erm, Optimiser
+from stability_bounds.core.architectures import LINEAR, Architecture
 from stability_bounds.core.conditions import require, require_at_most
-from stability_bounds.core.errors import blaming
+from stability_bounds.core.errors import LimitExceeded, blaming
 from stability_bounds.core.limits import LIST_LENGTH
 from stability_bounds.core.losses import Loss
-from stability_bounds.core.model import Whole
+from stability_bounds.core.model import LARGEST_INTEGER, Whole
 from stability_bounds.simulation.setting.data import (
     Data,
     DataSummary,
@@ -22,22 +23,28 @@ from stability_bounds.simulation.setting.data import (
     source_of,
     stated_size,
 )
-from stability_bounds.training.warm_up import load_kernels
+from stability_bounds.training.network import weight_count
+from stability_bounds.training.warm_up import load_kernels, load_optimiser_kernels
 from stability_bounds.work.job import Job, OutcomeT, Workspace
 
-Checkpoints = Annotated[int, Whole(1, 200)]
+MOST_CHECKPOINTS = 200
+Checkpoints = Annotated[int, Whole(1, MOST_CHECKPOINTS)]
+AlgorithmT = TypeVar("AlgorithmT", bound=Optimiser | Erm)
 
+_MOST_WEIGHTS = 2_000_000
 _DEFAULT_SAMPLE_SIZE = 1000
 DATA_STREAM, RUN_STREAM = 0, 1
 
 
 class Experiment(Job[OutcomeT], Generic[OutcomeT]):
     data: Data = SyntheticData()
+    model: Architecture = LINEAR
     loss: Loss = Loss(name="logistic")
 
     @classmethod
     def warm_up(cls) -> None:
         load_kernels()
+        load_optimiser_kernels()
 
     @property
     def datasets(self) -> Sequence[str]:
@@ -47,12 +54,39 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
     def n(self) -> int:
         return stated_size(self.data) or _DEFAULT_SAMPLE_SIZE
 
-    def checked_source(self, algorithm: Algorithm, workspace: Workspace) -> Source:
-        """The population, once the request is known to be one that can run."""
+    def source(self, workspace: Workspace) -> Source:
+        """The population, once a sample of it is known to fit."""
         source = source_of(self.data, self.loss, workspace)
         require_room(size_pointer(self.data), self.n, "examples", source.summary.features)
-        check_training(algorithm, self.loss, self.n, source.summary)
         return source
+
+    def runnable(
+        self, algorithm: AlgorithmT, n: int, data: DataSummary, pointer: str = "/algorithm"
+    ) -> AlgorithmT:
+        """The algorithm with its steps counted, once it is known to be one that can run."""
+        check_loss(self.loss)
+        if (weights := weight_count(self.model, data.features)) > _MOST_WEIGHTS:
+            detail = f"the network has {weights:,} weights, and the limit is {_MOST_WEIGHTS:,}"
+            raise LimitExceeded(detail, "/model/hidden")
+        if not isinstance(algorithm, Optimiser):
+            require(
+                self.model.name == "linear", "algorithm/name", "erm needs a linear `model`: name an optimiser"
+            )
+            require(
+                self.loss.family.convex, "loss/name", f"erm needs a convex loss, and {self.loss.name} is not"
+            )
+            require_solvable(self.loss.ridge, data, "loss/ridge", "erm")
+            return algorithm
+        with blaming(pointer):
+            batch_size, schedule = algorithm.sampler(n).batch_size, algorithm.in_steps(n).schedule
+            require_at_most("batch_size", batch_size, "the limit", LIST_LENGTH)
+            require_room("/batch_size", batch_size, "examples in a batch", data.features)
+            message = "`epochs` gives {steps} steps, and the limit is 2^53"
+            require(schedule.steps <= LARGEST_INTEGER, "epochs", message, steps=schedule.steps)
+            _require_moderate("step_size", schedule.sizes(0, 1)[0], schedule.largest)
+            for field in ("projection_radius", "clip_norm", "noise_multiplier"):
+                _require_moderate(field, getattr(algorithm, field, None) or 1.0)
+        return algorithm.model_copy(update={"steps": int(schedule.steps), "epochs": None})
 
 
 def datasets_of(data: Data | None) -> Sequence[str]:
@@ -65,22 +99,9 @@ def check_loss(loss: Loss) -> None:
     _require_moderate("loss/knee", loss.shape)
 
 
-def check_training(algorithm: Algorithm, loss: Loss, n: int, data: DataSummary) -> None:
-    check_loss(loss)
-    if isinstance(algorithm, Erm):
-        require(loss.family.convex, "loss/name", f"erm needs a convex loss, and {loss.name} is not")
-        require_solvable(loss.ridge, data, "loss/ridge", "erm")
-        return
-    with blaming("/algorithm"):
-        require_at_most("batch_size", algorithm.sampler(n).batch_size, "the limit", LIST_LENGTH)
-        require_room("/batch_size", algorithm.sampler(n).batch_size, "examples in a batch", data.features)
-        _require_moderate("step_size", algorithm.schedule.sizes(0, 1)[0], algorithm.schedule.largest)
-        _require_moderate("projection_radius", algorithm.projection_radius or 1.0)
-
-
 def require_solvable(ridge: float, data: DataSummary, field: str, what: str) -> None:
     least = 1e-9 * data.feature_norm**2
-    message = what + " needs a ridge of at least 1e-9 feature_norm^2 = {least}, and has {ridge}"
+    message = what + " needs a `ridge` of at least 1e-9 feature_norm^2 = {least}, and has {ridge}"
     require(ridge >= least, field, message, least=least, ridge=ridge)
 
 

@@ -11,9 +11,12 @@ from stability_bounds.advice.distances import example_distances
 from stability_bounds.advice.facts import facts_of
 from stability_bounds.advice.setup import Setup
 from stability_bounds.bounds.answer import evaluate
+from stability_bounds.bounds.assumptions import Assume
 from stability_bounds.bounds.paper.gaps import PointwiseGradientGap
 from stability_bounds.bounds.paper.moments import VectorMoment
-from stability_bounds.core.algorithms import Algorithm, Descent
+from stability_bounds.catalogue.entries import BOUNDS
+from stability_bounds.core.algorithms import Descent, Erm, Optimiser
+from stability_bounds.core.architectures import LINEAR, Architecture
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.losses import WARPED_GRADIENT_DOMINANCE, Loss
 from stability_bounds.core.model import LARGEST, Floats
@@ -38,8 +41,9 @@ class Theory:
     n: int
     loss: Loss
     data: DataSummary
-    algorithm: Algorithm
+    algorithm: Optimiser | Erm
     reference: Reference | None = None
+    model: Architecture = LINEAR
 
     def assess(self, delta: float = 0.05, *, two_sided: bool = False) -> Assessment:
         return assess(self._setup(delta=delta, two_sided=two_sided), advise=False)
@@ -68,14 +72,13 @@ class Theory:
 
     def example_bounds(self, seed: int) -> ExampleBounds:
         """For the indices that numpy.random.default_rng(seed) draws."""
-        if not self.loss.family.convex:
-            return ExampleBounds(reason=f"these bounds need a convex loss, and {self.loss.name} is not")
         try:
             with np.errstate(all="ignore"):
                 facts = facts_of(self._setup())
             lipschitz, radius = (facts.values.get(name, np.inf) for name in ("lipschitz", "radius"))
-            if lipschitz > LARGEST:
-                return ExampleBounds(reason="the gradient has no bound at this step size, unless projected")
+            has_steps = facts.holds(Assume.PLAIN_STEPS) or facts.holds(Assume.MOMENTUM_STEPS)
+            if lipschitz > LARGEST and has_steps and facts.holds(Assume.CONVEX):
+                return ExampleBounds(reason="the gradient has no bound at this step size")
             found = example_distances(facts, seed)
         except InputError as refusal:
             return ExampleBounds(reason=refusal.detail)
@@ -85,10 +88,18 @@ class Theory:
         each = np.array([distances, lipschitz * distances, gradients])
         return ExampleBounds(found.id, each, diameter=2 * float(radius) if radius <= LARGEST else None)
 
+    def why_unstable(self) -> str | None:
+        """Why no result bounds how far a replaced example moves the model."""
+        return self.example_bounds(seed=0).reason
+
     def _setup(self, **settings: Any) -> Setup:
         loss, data, reference = self.loss, self.data, self.reference
         named = vars(loss) | {"feature_norm": data.feature_norm, "label_bound": data.label_bound}
-        described = {"loss": named if loss.family.convex else self._nonconvex_loss()}
+        described: dict[str, Any] = {"loss": named if loss.family.convex else self._nonconvex_loss()}
+        if self.model.name == "network":
+            described = {"loss": {"strong_convexity": loss.ridge}, "model": vars(self.model)}
+        if loss.family.classifies:
+            described |= {"classes": 2, "features": data.features}
         if reference is not None:
             described["comparator"] = {"distance": reference.norm, "risk": reference.risk}
         return Setup.model_validate({"n": self.n, "algorithm": vars(self.algorithm)} | described | settings)
@@ -125,6 +136,12 @@ def value_of(entry: Assessed | None) -> float | None:
     return None if entry is None else entry.value
 
 
-def trivial_of(*entries: Assessed | None) -> float | None:
-    """The least trivial bound that these results on one quantity state."""
-    return min((entry.trivial for entry in entries if entry and entry.trivial is not None), default=None)
+def least_distance(assessment: Assessment) -> float | None:
+    """The least bound on the mean distance that the output moves when a random example is redrawn."""
+    found = (
+        (entry.details | {"value": entry.value or 0.0})[source]
+        for entry in assessment.bounds
+        for fact, source in BOUNDS[entry.id].supplies.items()
+        if fact in ("distance_mean", "on_average_mean")
+    )
+    return min(found, default=None)

@@ -21,13 +21,9 @@ def series(
     return [Series(label=label, x=[row[x] for row in rows], y=values, error=errors, style=style)]
 
 
-def against_bounds(
-    title: str, x: Axis, label: str, shown: Sequence[Series], trivial: Sequence[float | None]
-) -> Chart:
-    """On a logarithmic axis. `trivial` is one level, which is shaded, or a level at each point of `shown[0]`."""
-    level = trivial[0]
-    if len(set(trivial)) > 1:
-        level, shown = None, [*shown, Series(label="Trivial bound", x=shown[0].x, y=trivial, style="dashed")]
+def against_bounds(title: str, x: Axis, label: str, shown: Sequence[Series], *levels: float | None) -> Chart:
+    """On a logarithmic axis, shaded above the least of the trivial and untrained `levels`."""
+    level = min((level for level in levels if level is not None), default=None)
     positive = [
         one.model_copy(update={"y": [value if value and value > 0 else None for value in one.y]})
         for one in shown

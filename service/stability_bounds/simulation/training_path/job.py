@@ -1,18 +1,22 @@
-"""Optimisation error, gap and excess risk as training goes on, beside their bounds and ridge regression."""
+"""Stability, gap and excess risk as training goes on, for one algorithm or several, beside the theory."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
-import numpy as np
-from pydantic import Field
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from stability_bounds.bounds import parameters as p
-from stability_bounds.core.algorithms import Gd, Iterate, Sgd
-from stability_bounds.core.model import Flag, Floats
-from stability_bounds.core.samplers import Indices
-from stability_bounds.simulation.setting.data import Data, Source, Synthetic, SyntheticData
+from stability_bounds.core.algorithms import AnyOptimiser, Iterate, Optimisers, SgdOptimiser
+from stability_bounds.core.conditions import require, require_at_most
+from stability_bounds.core.errors import Diverged
+from stability_bounds.core.model import Count, Flag, Natural
+from stability_bounds.core.schedules import Schedule
+from stability_bounds.simulation.setting.data import Data, Source, Synthetic, SyntheticData, require_room
 from stability_bounds.simulation.setting.experiment import (
     DATA_STREAM,
+    MOST_CHECKPOINTS,
     RUN_STREAM,
     Checkpoints,
     Experiment,
@@ -20,27 +24,33 @@ from stability_bounds.simulation.setting.experiment import (
     require_solvable,
 )
 from stability_bounds.simulation.setting.population import (
-    Best,
+    NO_BEST_NETWORK,
     Population,
     Reference,
     best_seconds,
-    solve,
 )
-from stability_bounds.simulation.setting.theory import Theory, stopped, trivial_of, value_of
+from stability_bounds.simulation.setting.theory import Theory, least_distance, stopped, value_of
 from stability_bounds.simulation.summaries.moments import Moments, Repeats
-from stability_bounds.simulation.training_path.outcome import PathPoint, TrainingPathOutcome
-from stability_bounds.training.erm.minimiser import minimising_seconds
-from stability_bounds.training.risks import risk_seconds
-from stability_bounds.training.sgd import trace, training_seconds
+from stability_bounds.simulation.summaries.outcome import NullField
+from stability_bounds.simulation.training_path.outcome import Divergence, PathPoint, TrainingPathOutcome
+from stability_bounds.simulation.training_path.run import Run
+from stability_bounds.training.network import weight_count
+from stability_bounds.training.optimiser import has_tuned_kernels
 from stability_bounds.work.chunks import ChunkProgress, Split
 from stability_bounds.work.job import Cost, Workspace
 
-_MEASURED = ("training_risk", "true_risk", "optimization_error", "gap", "excess_risk")
-_OF_RIDGE = ("ridge_excess_risk", "ridge_distance")
+_MOST_ALGORITHMS = 12
+_ASSESSING_SECONDS = 0.002
+
+CountOrSteps = Annotated[
+    Annotated[Checkpoints, Tag("number")]
+    | Annotated[list[Count], Field(min_length=1, max_length=MOST_CHECKPOINTS), Tag("list")],
+    Discriminator(lambda value: "list" if isinstance(value, list) else "number"),
+]
 
 
 class TrainingPath(Experiment[TrainingPathOutcome]):
-    """Follows SGD or GD on many samples from a population. The defaults train long enough to overfit."""
+    """Follows optimisers on many samples from a population. The defaults train long enough to overfit."""
 
     outcome_type = TrainingPathOutcome
     example = {
@@ -52,113 +62,193 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
 
     kind: Literal["training-path"]
     data: Data = SyntheticData(synthetic=Synthetic(n=200, features=50))
-    algorithm: Annotated[Sgd | Gd, Field(discriminator="name")] = Sgd(
+    algorithm: AnyOptimiser | None = SgdOptimiser(
         name="sgd", steps=100_000, step_size=0.5, iterate=Iterate.AVERAGED
     )
-    checkpoints: Checkpoints = 25
-    """How many steps are reported. They are spaced geometrically over the last three decades of the run."""
+    algorithms: Annotated[list[AnyOptimiser], Field(min_length=1, max_length=_MOST_ALGORITHMS)] | None = None
+    """In place of `algorithm`. All train on the same samples and neighbours, from the same first weights."""
+    checkpoints: CountOrSteps = 25
+    """The steps to report, or their number. That many are spaced geometrically over the run's last three decades."""
+    neighbours: Natural = 0
+    """How many examples of each sample are replaced in turn, to measure `distance`."""
     ridge_solutions: Flag = True
-    """Whether to find the ridge solution at each checkpoint, which needs a convex loss."""
+    """Whether to find the ridge solution at each checkpoint of plain SGD or GD on a convex problem."""
     delta: p.Delta = 0.05
     repeats: Repeats = 25
 
+    @model_validator(mode="before")
+    @classmethod
+    def _algorithms_replace_the_default(cls, fields: Any) -> Any:
+        return (
+            {"algorithm": None} | fields if isinstance(fields, dict) and fields.get("algorithms") else fields
+        )
+
+    @model_validator(mode="after")
+    def _has_algorithms_one_way(self) -> Self:
+        if (self.algorithm is None) == (self.algorithms is None):
+            raise ValueError("give `algorithm` or `algorithms`, but not both")
+        return self
+
     def cost(self, workspace: Workspace) -> Cost:
-        source = self.checked_source(self.algorithm, workspace)
-        if self._solves_ridge:
-            ridge = self.loss.ridge + self._implicit_ridge(self._stops[-1])
-            require_solvable(ridge, source.summary, "ridge_solutions", "the last ridge solution")
-        return self._split(source).cost
+        source = self.source(workspace)
+        require_at_most("neighbours", self.neighbours, "n", self.n)
+        runs = self._runs(source)
+        if isinstance(self.checkpoints, list):
+            longest = max(run.algorithm.schedule.steps for run in runs)
+            require_at_most("checkpoints", max(self.checkpoints), "the steps", longest)
+        for run in runs:
+            weights = weight_count(self.model, source.summary.features)
+            require_room("/checkpoints", len(run.stops), "models", weights, "weights")
+            if has_tuned_kernels(run.algorithm, self.model):  # those train all their neighbours at once
+                require_room("/neighbours", self.neighbours, "neighbours", weights, "weights")
+            if run.solves_ridge:
+                ridge = self.loss.ridge + (run.implicit_ridge(run.stops[-1]) or 0.0)
+                require_solvable(ridge, source.summary, "ridge_solutions", "the last ridge solution")
+        return self._split(source, runs).cost
 
     def run_chunk(self, index: int, workspace: Workspace) -> Any:
-        source, progress = self.checked_source(self.algorithm, workspace), ChunkProgress(workspace)
-        population = Population(source, self.loss, self.generator(DATA_STREAM), progress)
-        best, stops = population.best(self.algorithm.projection_radius), self._stops
-        split = self._split(source)
-        paths = (
-            Moments.of([self._follow(population, best, stops, self.generator(RUN_STREAM, repeat))])
-            for repeat in progress.pieces(split.pieces_of(index))
-        )
+        source, progress = self.source(workspace), ChunkProgress(workspace)
+        population = Population(source, self.model, self.loss, self.generator(DATA_STREAM), progress)
+        runs = self._runs(source)
+        split, diverged = self._split(source, runs), {}
+        totals: list[dict[str, Moments]] = [{} for _ in runs]
+        for piece in progress.pieces(split.pieces_of(index)):
+            repeat, at = divmod(piece, len(runs))
+            if at in diverged:
+                continue
+            try:
+                found = runs[at].follow(population, self.generator(RUN_STREAM, repeat))
+            except Diverged as failure:
+                if len(runs) == 1:
+                    raise Diverged(failure.detail, f"{self._pointer(0)}/step_size") from None
+                diverged[at] = failure.detail
+            else:
+                _add(totals[at], {name: Moments.of([values]) for name, values in found.items()})
+        points = [(run, step) for run in runs for step in run.stops][index :: split.chunks]
+        best = population.best(runs[0].algorithm.projection_radius)
         return {
-            "reference": best.reference.model_dump(),
-            "moments": Moments.total(paths).to_json(),
-            "bounds": [(step, self._bounds(population, best, step)) for step in stops[index :: split.chunks]],
+            "reference": best and best.reference.model_dump(),
+            "diverged": list(diverged.items()),
+            "moments": [{name: moments.to_json() for name, moments in total.items()} for total in totals],
+            "bounds": [(run.position, step, self._bounds(population, run, step)) for run, step in points],
         }
 
     def merge(self, chunks: Iterable[Any], workspace: Workspace) -> TrainingPathOutcome:
-        parts, bounds = [], {}
+        source = self.source(workspace)
+        runs = self._runs(source)
+        totals: list[dict[str, Moments]] = [{} for _ in runs]
+        bounds: defaultdict[int, dict[int, Any]] = defaultdict(dict)
+        diverged: dict[int, str] = {}
         for chunk in chunks:
-            parts.append(Moments.from_json(chunk["moments"]))
-            bounds.update(chunk["bounds"])
-        total = Moments.total(parts)
-        rows = []
-        for step, means, errors in zip(self._stops, total.mean.T, total.standard_error.T, strict=True):
-            found: dict[str, Any] = {"step": step, "implicit_ridge": self._implicit_ridge(step)}
-            for name, mean, error in zip(_MEASURED + _OF_RIDGE, means, errors, strict=False):
-                found |= {name: mean, f"{name}_standard_error": error}
-            rows.append(PathPoint(**found, **bounds[step]))
-        bounded = [(bound, row.step) for row in rows if (bound := row.expected_excess_risk_bound) is not None]
+            diverged = dict(chunk["diverged"]) | diverged
+            for total, sent in zip(totals, chunk["moments"], strict=True):
+                _add(total, {name: Moments.from_json(moments) for name, moments in sent.items()})
+            for at, step, found in chunk["bounds"]:
+                bounds[at][step] = found
+        paths = {at: run.rows(totals[at], bounds[at]) for at, run in enumerate(runs) if at not in diverged}
+        if not paths:
+            raise Diverged(diverged[0], f"{self._pointer(0)}/step_size")
+        first = paths[min(paths)]
+        bounded = [
+            (bound, row.step) for row in first if (bound := row.expected_excess_risk_bound) is not None
+        ]
         return TrainingPathOutcome(
             n=self.n,
-            data=self.checked_source(self.algorithm, workspace).summary,
-            reference=Reference(**chunk["reference"]),
-            best_step=min(rows, key=lambda row: row.excess_risk).step,
+            data=source.summary,
+            labels=_labels(self._algorithms),
+            reference=chunk["reference"] and Reference(**chunk["reference"]),
+            best_step=min(first, key=lambda row: row.true_risk).step,
             best_step_by_bound=min(bounded)[1] if bounded else None,
-            rows=rows,
+            diverged=[Divergence(algorithm=at, reason=diverged[at]) for at in sorted(diverged)],
+            nulls=[null for at, rows in paths.items() for null in _nulls(runs[at], rows[-1])],
+            rows=[row for rows in paths.values() for row in rows],
         )
 
     @property
-    def _stops(self) -> list[int]:
-        return geometric_stops(self.algorithm, self.checkpoints)
+    def _algorithms(self) -> list[Optimisers]:
+        return [self.algorithm] if self.algorithm else self.algorithms or []
 
-    @property
-    def _solves_ridge(self) -> bool:
-        return self.ridge_solutions and self.loss.family.convex
+    def _pointer(self, position: int) -> str:
+        return "/algorithm" if self.algorithm else f"/algorithms/{position}"
 
-    def _implicit_ridge(self, step: int) -> float:
-        return 1 / float(stopped(self.algorithm, step).schedule.total())
+    def _runs(self, source: Source) -> list[Run]:
+        runs = []
+        for position, stated in enumerate(self._algorithms):
+            algorithm = self.runnable(stated, self.n, source.summary, self._pointer(position))
+            if isinstance(self.checkpoints, list):
+                steps = algorithm.schedule.steps
+                stops = sorted({step for step in self.checkpoints if step <= steps})
+                message = "`checkpoints` has no step within the {steps} of algorithm {position}"
+                require(stops != [], "checkpoints", message, steps=steps, position=position)
+            else:
+                stops = geometric_stops(algorithm, self.checkpoints)
+            theory = Theory(self.n, self.loss, source.summary, algorithm, model=self.model)
+            runs.append(Run(position, algorithm, theory, stops, self.neighbours, self.ridge_solutions))
+        return runs
 
-    def _bounds(self, population: Population, best: Best, step: int) -> dict[str, float | None]:
+    def _split(self, source: Source, runs: list[Run]) -> Split:
+        seconds = sum(self.repeats * run.seconds() + _ASSESSING_SECONDS * len(run.stops) for run in runs)
+        balls = {run.algorithm.projection_radius for run in runs}
+        setup = source.seconds + sum(
+            best_seconds(self.model, self.loss, source.summary, ball) for ball in balls
+        )
+        return Split(
+            self.repeats * len(runs), seconds, setup, holds_gil=any(run.solves_ridge for run in runs)
+        )
+
+    def _bounds(self, population: Population, run: Run, step: int) -> dict[str, float | None]:
         """The fields of a PathPoint that come from the theory."""
         population.progress.heartbeat()
-        theory = Theory(self.n, self.loss, population.summary, stopped(self.algorithm, step), best.reference)
-        least, found = theory.assess(self.delta).best, {}
+        best = population.best(run.algorithm.projection_radius)
+        theory = replace(
+            run.theory, algorithm=stopped(run.algorithm, step), reference=best and best.reference
+        )
+        assessment = theory.assess(self.delta)
+        found = {"distance_bound": least_distance(assessment) if self.neighbours else None}
         for name in ("gap", "excess_risk"):
-            expected, likely = getattr(least, f"expected_{name}"), getattr(least, name)
+            expected, likely = getattr(assessment.best, f"expected_{name}"), getattr(assessment.best, name)
             found[f"expected_{name}_bound"], found[f"{name}_bound"] = value_of(expected), value_of(likely)
-            found[f"trivial_{name}"] = trivial_of(expected, likely)
+            if entry := expected or likely:
+                found |= {f"trivial_{name}": entry.trivial, "untrained_risk": entry.untrained}
         return found
 
-    def _split(self, source: Source) -> Split:
-        data, stops = source.summary, len(self._stops)
-        each = training_seconds(self.algorithm, self.n, data.features)
-        each += risk_seconds(stops * (1 + self._solves_ridge), data.rows + self.n, data.features)
-        each += self._solves_ridge * stops * minimising_seconds(self.loss, self.n, data.features)
-        setup = source.seconds + best_seconds(self.loss, data, self.algorithm)
-        return Split(self.repeats, self.repeats * each + 0.003 * stops, setup)
 
-    def _follow(
-        self, population: Population, best: Best, stops: list[int], rng: np.random.Generator
-    ) -> Floats:
-        """One repeat: a line for each measured name, and a column for each stop."""
-        rows, risks = population.sample(self.n, rng), population.risks
-        run = (population.features, population.labels, self.loss, self.algorithm, rng, stops)
-        models = trace(*run, rows=rows, progress=population.progress)
-        penalties = population.penalty(models)
-        training, true = risks.of_many(models, rows)[0] + penalties, population.true_risks(models)
-        best_training = risks.of_one(best.weights, rows)[0] + population.penalty(best.weights)
-        found = [training, true, training - best_training, true - training, true - best.reference.risk]
-        if self._solves_ridge:
-            solutions = self._ridge_path(population, rows, stops)
-            found += [
-                population.true_risks(solutions) - best.reference.risk,
-                np.linalg.norm(solutions - models, axis=1),
-            ]
-        return np.array(found)
+def _add(total: dict[str, Moments], more: dict[str, Moments]) -> None:
+    total |= {name: total[name] + moments if name in total else moments for name, moments in more.items()}
 
-    def _ridge_path(self, population: Population, rows: Indices, stops: list[int]) -> Floats:
-        sample, data = population.examples.at(rows), population.summary
-        path = [np.zeros(data.features)]
-        for step in stops:
-            loss = self.loss.model_copy(update={"ridge": self.loss.ridge + self._implicit_ridge(step)})
-            path.append(solve(loss, sample, data, population.progress, path[-1], accuracy=1e-4).weights)
-        return np.array(path[1:])
+
+def _labels(algorithms: list[Optimisers]) -> list[str]:
+    """Each algorithm's name, and the settings that tell it from the others."""
+    stated = [
+        one.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
+        | {
+            "step_size": float(
+                Schedule.of(one.step_size, None if isinstance(one.step_size, list) else 1).largest
+            )
+        }
+        for one in algorithms
+    ]
+    labels = []
+    for algorithm, own in zip(algorithms, stated, strict=True):
+        differing = (name for name in own if any(other.get(name) != own[name] for other in stated))
+        settings = (
+            f"{name} {own[name]:g}" if type(own[name]) is float else f"{name} {own[name]}"
+            for name in differing
+        )
+        labels.append(", ".join([algorithm.name, *settings]).replace("_", " "))
+    return labels
+
+
+def _nulls(run: Run, last: PathPoint) -> Iterator[NullField]:
+    reasons = {"eq9_excess_risk": run.eq9.reason}
+    if run.theory.model.name == "network":
+        reasons |= dict.fromkeys(("reference", "excess_risk", "optimization_error"), NO_BEST_NETWORK)
+    if last.implicit_ridge is None:
+        reasons["implicit_ridge"] = "early stopping acts as a ridge for plain SGD and GD on a linear model"
+    if run.neighbours:
+        reasons["eq5_distance"] = run.eq5.reason
+    if last.expected_gap_bound is None:
+        reasons["expected_gap_bound"] = run.theory.why_unstable()
+    if run.neighbours and last.distance_bound is None:
+        reasons["distance_bound"] = run.theory.why_unstable()
+    return (NullField(algorithm=run.position, field=name, reason=why) for name, why in reasons.items() if why)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stability_bounds.core import loss_formulas
 from stability_bounds.core.model import Floats
 from stability_bounds.core.numba_internals import WIDTH, load, store
 from stability_bounds.core.samplers import Indices
 from stability_bounds.training.kernels import tiles
 from stability_bounds.training.kernels.compiled import by_position, inlined, kernel, slope, value
+from stability_bounds.training.kernels.risks import error
 from stability_bounds.training.kernels.single import add_vector, copy_vector, dot
 from stability_bounds.training.rule import GROUP, Rule
 
@@ -26,7 +26,6 @@ ACTIVATIONS = {
 }
 _activate = by_position([function for function, _ in ACTIVATIONS.values()])
 _derivative = by_position([derivative for _, derivative in ACTIVATIONS.values()])
-error = inlined(loss_formulas.error)
 
 
 class Layers(NamedTuple):

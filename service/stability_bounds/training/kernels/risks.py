@@ -1,14 +1,17 @@
 """Sums of the loss and of its gradient over rows."""
 
+from stability_bounds.core import loss_formulas
 from stability_bounds.core.model import Floats
 from stability_bounds.core.numba_internals import WIDTH, load, store
 from stability_bounds.core.samplers import Indices
 from stability_bounds.training.kernels import tiles
-from stability_bounds.training.kernels.compiled import kernel, slope, value
+from stability_bounds.training.kernels.compiled import inlined, kernel, slope, value
 from stability_bounds.training.kernels.single import add_vector, dot, prefetch_row
 from stability_bounds.training.rule import GROUP, Rule
 
 _CACHED_CELLS = 2**15  # of rows, which every tile then reads from the second-level cache
+
+error = inlined(loss_formulas.error)
 
 
 @kernel
@@ -19,10 +22,11 @@ def sum_for_many(
     rows: Indices,
     models: Floats,
     losses: Floats,
+    errors: Floats,
     gradients: Floats,
     slopes: Floats,
 ) -> None:
-    """Adds to `losses` and `gradients`, for each tile of models. One that is empty is left alone."""
+    """Adds to `losses`, `errors` and `gradients`, for each tile of models. Those that are empty are left alone."""
     at_once = GROUP * max(4, _CACHED_CELLS // (GROUP * features.shape[1]))
     for first in range(0, len(rows), at_once):
         for t in range(len(models)):
@@ -36,6 +40,7 @@ def sum_for_many(
                     score, label = load(slopes[k]), labels[rows[start + k]]
                     if losses.size:
                         store(losses[t], load(losses[t]) + value(rule.loss, score, label, rule.shape))
+                        store(errors[t], load(errors[t]) + error(score, label))
                     if gradients.size:
                         store(slopes[k], slope(rule.loss, score, label, rule.shape))
                 tiles.add_rows(gradients[t], group, slopes, None, None)
@@ -44,10 +49,10 @@ def sum_for_many(
 @kernel
 def sum_for_one(
     rule: Rule, features: Floats, labels: Floats, rows: Indices, model: Floats, gradient: Floats, room: Floats
-) -> float:
-    """Adds to `gradient`, and gives the sum of the losses. Here the lanes hold consecutive rows."""
+) -> tuple[float, float]:
+    """Adds to `gradient`, and gives the sums of the losses and the errors. Here the lanes hold consecutive rows."""
     scores, block_labels, losses, slopes = room[0], room[1], room[2], room[3]
-    total = 0.0
+    total, errors = 0.0, 0.0
     for start in range(0, len(rows), WIDTH):
         block = rows[start : start + WIDTH]
         for k in range(len(block)):
@@ -56,6 +61,6 @@ def sum_for_one(
         store(losses, value(rule.loss, load(scores), load(block_labels), rule.shape))
         store(slopes, slope(rule.loss, load(scores), load(block_labels), rule.shape))
         for k in range(len(block)):
-            total += losses[k]
+            total, errors = total + losses[k], errors + error(scores[k], block_labels[k])
             add_vector(gradient, slopes[k], features[block[k]])
-    return total
+    return total, errors

@@ -86,7 +86,7 @@ class SharedHessian:
         """Of the sample's objective. This pass over every row is the only costly part."""
         models = self.base + moves
         penalty = self.loss.ridge / self.roots**2 * models
-        _, gradients = self.risks.of_many(models, self.neighbours.sample, losses=False, gradients=True)
+        gradients = self.risks.of_many(models, self.neighbours.sample, losses=False, gradients=True).gradient
         return np.asarray(gradients + penalty)
 
     def _row_gradients(self, rows: Indices, moves: Floats) -> Floats:
