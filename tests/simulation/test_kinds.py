@@ -65,11 +65,11 @@ def test_a_run_that_diverges_fails_with_the_reason(bench, kind):
     ("kind", "title", "level"),
     [
         ("replace-one", "Replacing", 1.0),  # the ball's diameter
-        ("coverage", "Gap: bounds in expectation", 1.5),  # the hinge loss at a score of -1/2
-        ("training-path", "The gap", 1.5),
+        ("coverage", "Gap: bounds in expectation", 1.0),  # the untrained model's hinge loss
+        ("training-path", "Gap beside", 1.0),
     ],
 )
-def test_charts_shade_what_is_no_better_than_the_trivial_bound(bench, kind, title, level):
+def test_charts_shade_what_is_no_better_than_no_theorem_or_no_training(bench, kind, title, level):
     outcome = bench.run(
         kind,
         data={"synthetic": {"n": 20, "features": 2, "population": 50}},

@@ -58,7 +58,7 @@ def test_small_samples_leave_out_only_the_recipe_that_needs_larger_ones(bench):
             "one synthetic feature",
         ),
         ({"recipes": ["averaged"], "loss": {"name": "warped_squared"}}, "convex"),
-        ({"loss": {"name": "hinge", "ridge": 1}}, "without a ridge"),
+        ({"loss": {"name": "hinge", "ridge": 1}}, "without a `ridge`"),
         ({"recipes": ["gradient_dominance"], "n": [10, 100]}, "n = 10 does not exceed"),
     ],
 )

@@ -59,9 +59,8 @@ def test_the_reference_is_the_best_model_in_the_ball(bench, ridge):
     assert outcome.rows[-1].ridge_excess_risk is None
 
 
-def test_a_trivial_bound_that_grows_with_the_steps_is_a_line(bench):
-    algorithm = {"name": "gd", "step_size": [0.01, 0.01]}
-    chart = bench.run("training-path", algorithm=algorithm, repeats=2).charts()[-1]
-    assert (chart.vacuous_above, chart.series[-1].label) == (None, "Trivial bound")
+def test_the_trivial_bound_grows_with_the_steps_and_the_untrained_level_does_not(bench):
+    rows = bench.run("training-path", algorithm={"name": "gd", "step_size": [0.01, 0.01]}, repeats=2).rows
     # The logistic loss has slope 1/2 at 0, so each step moves the score by at most 0.005.
-    assert chart.series[-1].y == pytest.approx(np.log1p(np.exp([0.005, 0.01])))
+    assert [row.trivial_gap for row in rows] == pytest.approx(np.log1p(np.exp([0.005, 0.01])))
+    assert [row.untrained_risk for row in rows] == pytest.approx([np.log(2)] * 2)

@@ -11,6 +11,8 @@ from stability_bounds.bounds.declaration import Bound
 from stability_bounds.bounds.sharp.privacy import NoisySgdErrorGap
 from stability_bounds.catalogue.entries import BOUNDS
 
+_RESULTS: list[type[Bound]] = [*BOUNDS.values(), NoisySgdErrorGap]
+
 # By the start of the missing fact's name.
 _MISSING = {
     "beta_": "the set-up has no known stability",
@@ -57,8 +59,9 @@ def why_missing(fact: str) -> str:
 
 @lru_cache(maxsize=256)
 def _screened(objections: tuple[tuple[Assume, str | None], ...], known: tuple[str, ...]) -> Screening:
-    candidates, skipped, by_assumption = [], {}, dict(objections)
-    for bound in sorted([*BOUNDS.values(), NoisySgdErrorGap], key=lambda bound: not bound.supplies):
+    candidates, by_assumption = [], dict(objections)
+    skipped: dict[str, str] = {}
+    for bound in sorted(_RESULTS, key=lambda bound: not bound.supplies):
         by_name = [name for name in bound.model_fields if name not in {*bound.reads, *bound.prefers}]
         missing = [name for name in by_name if bound.model_fields[name].is_required() and name not in known]
         if reason := _objection(bound, by_assumption) or next(map(why_missing, missing), None):

@@ -125,7 +125,10 @@ class _Runs:
         self.parted = np.arange(len(self.replaced)) == 0
 
     def compare(self, rng: np.random.Generator, stops: Sequence[int], progress: sgd.Progress) -> Comparison:
-        evaluator, (for_weights, for_noise) = self.evaluator, rng.spawn(2)
+        evaluator, (for_weights, for_noise) = (
+            self.evaluator,
+            rng.spawn(1)[0].spawn(2),
+        )  # a job's own streams are its seed's children
         start = first_weights(evaluator.model, evaluator.features.shape[1], for_weights)
         shrinking = max(1.0, float(np.linalg.norm(start)) / self.rule.radius)
         self.states[0, self.kernels.WEIGHTS, evaluator.positions] = start / shrinking
@@ -160,7 +163,7 @@ class _Runs:
         if isinstance(algorithm, NoisySgd):
             deviation = algorithm.noise_multiplier * algorithm.clip_norm
             noise[:, evaluator.positions] = deviation * rng.standard_normal((count, len(evaluator.positions)))
-        numbers = np.arange(stretch.stop - count, stretch.stop) + 1.0
+        numbers = np.arange(stretch.stop - count + 1, stretch.stop + 1, dtype=np.float64)
         settings = np.column_stack(
             np.broadcast_arrays(*UPDATES[self.update].settings(algorithm, numbers), numbers)
         )

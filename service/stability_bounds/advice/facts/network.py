@@ -5,11 +5,13 @@ import numpy as np
 from stability_bounds.advice.inputs.losses import NamedLoss, StatedLoss
 from stability_bounds.advice.learner import Learner
 from stability_bounds.advice.setup import Setup
+from stability_bounds.core.model import Real
 
 
 def network_learner(setup: Setup) -> Learner:
     """A named loss's constants are a linear model's, so only stated ones count, and never convexity."""
-    loss, classes = setup.loss, setup.classes
+    loss = setup.loss
+    classes: Real = setup.classes
     classifies = any(x is not None for x in (classes, setup.training_error, setup.missed_probability))
     if isinstance(loss, NamedLoss):
         classifies |= loss.family.classifies

@@ -86,7 +86,7 @@ class Coverage(Experiment[CoverageOutcome]):
         source, progress = self.source(workspace), ChunkProgress(workspace)
         population = Population(source, self.model, self.loss, self.generator(DATA_STREAM), progress)
         best = population.best(getattr(self.algorithm, "projection_radius", None))
-        theory = self._theory(source, best and best.reference)
+        theory = self._theory(source, best.reference if best else None)
         claimed = self._claimed(theory.assess(self.delta, two_sided=self.two_sided))
         wanted = self._measured(claimed)
         fits = (
@@ -123,7 +123,8 @@ class Coverage(Experiment[CoverageOutcome]):
             name: self._summarise(*mean, quantiles[name])
             for name, mean in zip(quantiles, means, strict=False)
         }
-        theory = self._theory(self.source(workspace), chunk["reference"] and Reference(**chunk["reference"]))
+        source = self.source(workspace)
+        theory = self._theory(source, chunk["reference"] and Reference(**chunk["reference"]))
         assessment = theory.assess(self.delta, two_sided=self.two_sided)
         rows = [
             one.check(observed[one.quantity], count, self.repeats, self.delta)
@@ -142,6 +143,7 @@ class Coverage(Experiment[CoverageOutcome]):
             reference=theory.reference,
             refuted=[row.id for row in rows if row.refuted]
             + [VectorMoment.id] * any(m.refuted for m in moments),
+            notes=source.notes,
             observed=observed,
             rows=rows,
             moments=moments,

@@ -145,7 +145,7 @@ class Rates(Job[RatesOutcome]):
                     fitted_exponent_standard_error=spread,
                 )
             )
-        return RatesOutcome(fits=fits, rows=rows)
+        return RatesOutcome(fits=fits, rows=rows, notes=source.notes)
 
     def _trials(self, workspace: Workspace) -> list[tuple[Trial, Source]]:
         if self.loss is not None:

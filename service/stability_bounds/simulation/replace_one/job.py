@@ -144,6 +144,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         outcome = ReplaceOneOutcome(
             n=n,
             data=summary,
+            notes=plan.source.notes,
             bound_id=bounds.id,
             no_bound_reason=bounds.reason,
             violations=violations,

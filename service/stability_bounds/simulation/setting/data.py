@@ -1,6 +1,6 @@
 """The examples that a simulation trains on: synthetic ones, or the rows of an uploaded table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
@@ -13,9 +13,11 @@ from stability_bounds.core.limits import LIST_LENGTH
 from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Floats, Fraction, Model, Number, Whole
 from stability_bounds.core.samplers import Indices
+from stability_bounds.core.wording import quoted
 from stability_bounds.tables.encoding.features import filled_positions, fit_encoding
 from stability_bounds.tables.encoding.labels import NumberLabels, check_labels, check_target, fit_labels
 from stability_bounds.tables.encoding.source import TableSource
+from stability_bounds.tables.leaks import EXCLUDE_OR_KEEP, LabelledRows
 from stability_bounds.tables.shuffle import table_generator
 from stability_bounds.tables.table import Column, SparseColumns, join_columns
 from stability_bounds.work.job import Workspace
@@ -95,10 +97,12 @@ class Source(Protocol):
     def summary(self) -> DataSummary: ...
 
     @property
+    def notes(self) -> Sequence[str]:
+        """What a user should know of a table."""
+
+    @property
     def seconds(self) -> float:
         """The cost of `build`."""
-
-    def build(self, rng: np.random.Generator, heartbeat: Callable[[], None] = ...) -> Examples: ...
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,7 @@ class SyntheticSource:
     law: Synthetic
     rows: int
     classifies: bool
+    notes: Sequence[str] = ()
 
     @property
     def summary(self) -> DataSummary:
@@ -143,6 +148,7 @@ class EncodedTable:
     def __init__(self, data: SampledTable, loss: Loss, workspace: Workspace) -> None:
         table = workspace.table(data.dataset)
         target, self._inputs = data.columns(table)
+        self._data, self._loss, self._reading_notes = data, loss, table.notes
         rows, labels = _labelled(data, target, loss)
         # A job's seed picks positions, so the cells must decide which rows stand there, and not the file's order.
         order = table_generator(0, join_columns([target], self._inputs)).permutation(len(rows))
@@ -172,6 +178,17 @@ class EncodedTable:
             features[block] = self._encoding.apply(self._inputs, self.table_rows[block])
         features /= self._encoding.norm or 1.0
         return Examples(features, self._labels)
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """A column that gives the label away is only noted: here the table is the whole distribution."""
+        notes = [note.sentence for note in self._reading_notes]
+        rows = LabelledRows(self.table_rows, self._labels, self._loss.family.classifies)
+        try:
+            rows.refuse_leaks(self._inputs, self._data.types, EXCLUDE_OR_KEEP, "/data/exclude")
+        except InputError as leak:
+            notes.append(leak.detail)
+        return notes
 
 
 def _blocks(features: Floats, heartbeat: Callable[[], None]) -> Iterator[slice]:
@@ -205,7 +222,7 @@ def _labelled(data: SampledTable, target: Column, loss: Loss) -> tuple[Indices, 
     else:
         found = f"{len(labels.classes)} classes"
     raise InputError(
-        f"the target {target.name!r} holds {found}, which the {loss.name} loss cannot take; "
+        f"the target {quoted(target.name)} holds {found}, which the {loss.name} loss cannot take; "
         "make two classes with `positive` or `threshold`"
         + ", or name a regression loss such as squared"
         * (target.type == "number" and loss.family.classifies),

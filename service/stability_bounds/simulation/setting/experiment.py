@@ -33,7 +33,7 @@ AlgorithmT = TypeVar("AlgorithmT", bound=Optimiser | Erm)
 
 _MOST_WEIGHTS = 2_000_000
 _DEFAULT_SAMPLE_SIZE = 1000
-DATA_STREAM, RUN_STREAM = 0, 1
+DATA_STREAM, RUN_STREAM, NEIGHBOUR_STREAM = 0, 1, 2
 
 
 class Experiment(Job[OutcomeT], Generic[OutcomeT]):

@@ -23,6 +23,8 @@ class SimulatedOutcome(Outcome):
     """The columns that `print` shows."""
 
     guarantee: Literal["estimate"] = "estimate"
+    notes: list[str] = []
+    """What you should know of the table."""
 
     def records(self) -> Sequence[dict[str, Cell]]:
         return [row.model_dump(mode="json") for row in vars(self)["rows"]]

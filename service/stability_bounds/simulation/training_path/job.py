@@ -17,6 +17,7 @@ from stability_bounds.simulation.setting.data import Data, Source, Synthetic, Sy
 from stability_bounds.simulation.setting.experiment import (
     DATA_STREAM,
     MOST_CHECKPOINTS,
+    NEIGHBOUR_STREAM,
     RUN_STREAM,
     Checkpoints,
     Experiment,
@@ -117,7 +118,8 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
             if at in diverged:
                 continue
             try:
-                found = runs[at].follow(population, self.generator(RUN_STREAM, repeat))
+                streams = self.generator(RUN_STREAM, repeat), self.generator(NEIGHBOUR_STREAM, repeat)
+                found = runs[at].follow(population, *streams)
             except Diverged as failure:
                 if len(runs) == 1:
                     raise Diverged(failure.detail, f"{self._pointer(0)}/step_size") from None
@@ -155,6 +157,7 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
         return TrainingPathOutcome(
             n=self.n,
             data=source.summary,
+            notes=source.notes,
             labels=_labels(self._algorithms),
             reference=chunk["reference"] and Reference(**chunk["reference"]),
             best_step=min(first, key=lambda row: row.true_risk).step,
@@ -201,7 +204,7 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
         population.progress.heartbeat()
         best = population.best(run.algorithm.projection_radius)
         theory = replace(
-            run.theory, algorithm=stopped(run.algorithm, step), reference=best and best.reference
+            run.theory, algorithm=stopped(run.algorithm, step), reference=best.reference if best else None
         )
         assessment = theory.assess(self.delta)
         found = {"distance_bound": least_distance(assessment) if self.neighbours else None}

@@ -96,8 +96,19 @@ class Divergence(Model):
 class TrainingPathOutcome(SimulatedOutcome):
     """Simulated means, which are not guarantees, beside the bounds."""
 
-    printed = ("algorithm", "step", "epoch", "training_risk", "gap", "expected_gap_bound", "excess_risk")
-    printed += ("eq9_excess_risk", "distance", "distance_bound", "eq5_distance")
+    printed = (
+        "algorithm",
+        "step",
+        "epoch",
+        "training_risk",
+        "gap",
+        "expected_gap_bound",
+        "excess_risk",
+        "eq9_excess_risk",
+        "distance",
+        "distance_bound",
+        "eq5_distance",
+    )
 
     n: int
     data: DataSummary

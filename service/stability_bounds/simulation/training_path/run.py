@@ -60,12 +60,13 @@ class Run:
         solves = self.solves_ridge * stops + (self.eq9.reason is None)
         return seconds + solves * minimising_seconds(theory.loss, theory.n, width)
 
-    def follow(self, population: Population, rng: np.random.Generator) -> dict[str, Floats]:
-        """One repeat. Its sample, neighbours and first weights follow from `rng` alone. Raises Diverged."""
+    def follow(
+        self, population: Population, rng: np.random.Generator, for_neighbours: np.random.Generator
+    ) -> dict[str, Floats]:
+        """One repeat, whose sample and first weights follow from `rng` alone. Raises Diverged."""
         algorithm, trainer, found = self.algorithm, population.trainer, {}
         rows = population.sample(self.theory.n, rng)
         if self.neighbours:
-            [for_neighbours] = rng.spawn(1)
             chosen = for_neighbours.choice(len(rows), self.neighbours, replace=False)
             replacements = population.sample(len(rows), for_neighbours)
             found["distance"] = np.zeros(len(self.stops))
