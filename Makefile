@@ -1,14 +1,18 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: run test lint bench generate
+.PHONY: run test test-all lint bench generate
 
 run: $(VENV)/.service  ## Start the service. ARGS="--port 9000" passes options.
 	$(BIN)/stability-bounds serve $(ARGS)
 
-test: $(VENV)/.dev
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+test: $(VENV)/.dev  ## The quick tests.
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: $(VENV)/.dev  ## Also the browser, generated-request, client and kill tests, and the long validity runs.
+	$(PYTEST) $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

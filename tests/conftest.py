@@ -49,3 +49,10 @@ def make_client(tmp_path):
             return stack.enter_context(TestClient(app, base_url="http://127.0.0.1"))
 
         yield make
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("browser") or item.get_closest_marker("node"):
+            item.add_marker(pytest.mark.slow)

@@ -204,7 +204,9 @@ def test_the_converted_ridge_weight_is_the_one_that_scikit_learn_fits(model, los
     params = {name: value for name, value in model.get_params().items() if value != "deprecated"}
     penalty = {"C": params["C"]} if "C" in params else {"alpha": params["alpha"]}
     named = {"name": loss, "estimator": type(model).__name__, "feature_norm": 1, **penalty}
-    ridge = sb.assess(n=40, loss=named, algorithm={"name": "erm"}).constants["ridge"]
+    ridge = sb.assess(n=40, loss=named, algorithm={"name": "gd", "steps": 1, "step_size": 1}).constants[
+        "ridge"
+    ]
     assert Loss(name=loss).slope(rows @ weights, labels) @ rows / 40 == approx(
         -ridge * weights, rel=0.01, abs=1e-4
     )

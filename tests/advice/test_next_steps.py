@@ -189,3 +189,19 @@ def test_all_that_follows_from_a_measured_stability_is_an_estimate(stability):
     assert measured.best.entries() == [] and "estimates" in measured.next_step
     curves = sb.curves(**changed(setup, "algorithm.observed", True), vary="n", values=[100, 1000])
     assert {curve.guarantee for curve in curves.curves} == {"estimate"}
+
+
+def test_each_quantity_has_its_own_next_step_and_a_remedy_gives_what_assess_then_gives():
+    found = sb.assess({"name": "LinearSVC"}, n=10_000, features=20, feature_norm=1)
+    assert found.next_step == found.best["error_gap"].next_step and "`C`" in found.best["gap"].next_step
+    for entry in found.best.entries():
+        for remedy in entry.remedies or ():
+            if remedy.input == "estimator.params.C":
+                changed = {"name": "LinearSVC", "params": {"C": remedy.suggested}}
+                after = sb.assess(changed, n=10_000, features=20, feature_norm=1)
+                assert after.best[entry.quantity].value == approx(remedy.value)
+
+
+def test_a_note_on_an_unbounded_loss_asks_for_a_field_that_the_loss_has():
+    found = sb.assess(n=1000, features=5, loss={"name": "logistic"}, algorithm={"name": "erm"})
+    assert "`feature_norm`" in found.notes[-1] and "loss_bound" not in found.notes[-1]

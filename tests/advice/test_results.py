@@ -28,6 +28,6 @@ def test_curves_are_tabulated_and_drawn(tmp_path):
     assert [row["expected_gap"] for row in found.records()][1:] == approx([0.02, 0.0002])
     gap = found.charts()[0]
     assert (gap.x.scale, gap.vacuous_above) == ("log", 1)
-    assert "second-moment-gap" in [series.label for series in gap.series]
+    assert "Fan and Lei (2024): pointwise-gap" in [series.label for series in gap.series]
     found.save_figure(tmp_path / "curves.pdf")
     assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")

@@ -5,6 +5,7 @@ import pytest
 from pydantic import ValidationError
 from pytest import approx
 
+import stability_bounds as sb
 from stability_bounds.catalogue.entries import BOUNDS, numeric_inputs
 from stability_bounds.catalogue.solve import SolveRequest, solve
 from stability_bounds.core.errors import InputError
@@ -86,3 +87,20 @@ def test_every_solution_meets_its_target_and_an_integers_neighbour_does_not(boun
             neighbour = found.solution + (-1 if found.solution == found.lowest else 1)
             with suppress(InputError, ValidationError):
                 assert value(bound_id, **example | {name: neighbour}) > target
+
+
+def test_solving_for_n_says_that_the_count_of_errors_is_held_and_offers_the_rate():
+    inputs = {"solve_for": "n", "features": 20, "delta": 0.05}
+    by_count = sb.solve("linear-classifier-error", target=0.1, n=10_000, errors=1500, **inputs)
+    assert "count of errors held at 1500" in str(by_count) and "0.15, no n meets" in str(by_count)
+    by_rate = sb.solve("linear-classifier-error", target=0.2, error_rate=0.15, **inputs)
+    n = by_rate.solution
+    assert "error rate held at 0.15" in str(by_rate) and 10_000 < n < 100_000
+    assert (
+        sb.bound("linear-classifier-error", n=n, errors=-(-15 * n // 100), features=20, delta=0.05).value
+        <= 0.2
+    )
+    with pytest.raises(sb.InputError, match="takes `errors`"):
+        sb.solve(
+            "second-moment-gap", solve_for="n", target=0.1, error_rate=0.1, delta=0.05, loss_bound=1, beta=0
+        )

@@ -65,7 +65,7 @@ def test_the_same_request_gives_the_same_answer_which_prints_and_tabulates(clien
     assert json.loads(found.model_dump_json(exclude_none=True)) == {
         name: value for name, value in client.post(path, json=body).json().items() if value is not None
     }
-    assert str(found).endswith(".") and found._repr_html_().count("<tr>") > 1
+    assert found.sentence().endswith(".") and found._repr_html_().count("<tr>") > 1
     assert pickle.loads(pickle.dumps(found)) == found
 
 
@@ -187,4 +187,4 @@ def test_slips_that_only_python_allows_name_their_remedy():
     with pytest.raises(sb.InputError, match=r"an instance, LogisticRegression\(\)"):
         sb.assess(estimator=LogisticRegression, n=100)
     with pytest.raises(sb.InputError, match=r"reading=\{'drop'"):
-        sb.evaluate({"ok": [1, 0], "vector": [[1, 2], None]}, model={"value": "ok", "range": [0, 1]})
+        sb.evaluate({"ok": [1, 0], "v": [b"\xff", b"a"]}, model={"value": "v", "range": [0, 1]})

@@ -16,6 +16,8 @@ class Assessed(Answer):
     """The results that gave this one its stability."""
     inputs: dict[str, float | bool | str]
     """What this result was given, but for lists and schedules. Its delta may be a share of the set-up's."""
+    next_step: str | None = None
+    """For a best bound: what to do next about this quantity."""
     blame: str | None = None
     """For a best bound that is vacuous: the input that needs the smallest change."""
     remedies: list[Remedy] | None = None
@@ -42,6 +44,10 @@ class Best(Model):
     gradient_gap: Assessed | None = None
     """The norm of the test gradient minus the training gradient."""
     expected_gradient_gap: Assessed | None = None
+
+    def __repr__(self) -> str:
+        lines = (f"    {entry.quantity}=<{entry.id}: {entry.value:.4g}>," for entry in self.entries())
+        return "\n".join(["Best(", *lines, ")"])
 
     def __contains__(self, quantity: str) -> bool:
         return vars(self).get(quantity) is not None

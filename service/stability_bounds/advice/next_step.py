@@ -37,13 +37,14 @@ def headline(best: Best) -> Assessed | None:
     )
 
 
-def next_step(best: Best, chain: Chain, held_out: HeldOut) -> str:
-    facts, shown, hold_out = chain.facts, headline(best), held_out.advice()
+def next_step(shown: Assessed | None, best: Best, chain: Chain, held_out: HeldOut) -> str:
+    """About the quantity that is shown, if there is any."""
+    facts, hold_out = chain.facts, held_out.advice()
     if shown is not None and not shown.vacuous:
         return _use(best, shown, chain, hold_out)
     if facts.observed:
         return f"A measured stability gives only estimates, so for a guarantee {hold_out}."
-    if facts.holds(Assume.LINEAR_CLASSIFIER) and "features" not in facts.values:
+    if facts.holds(Assume.LINEAR_CLASSIFIER) and "features" not in facts.values and shown is headline(best):
         state = f"state {_MEANINGS['features']} for a bound on the error rate that covers any training"
         if isinstance(facts.learner.obstacle, MissingInputs):
             return f"To go on, {state}."
@@ -104,6 +105,8 @@ def _use(best: Best, shown: Assessed, chain: Chain, hold_out: str) -> str:
     if shown.quantity == "error":
         return f"Report a test error of at most {value}, or, for a tighter figure, {hold_out}."
     if shown.quantity == "error_gap":
+        if best.error is not None and not best.error.vacuous:
+            return f"Report a test error of at most {rounded_up(best.error.value or 0)}, which is tighter than adding {value}."
         if "error" in best:
             return f"The training error is too high for a bound below guessing, so improve the model or {hold_out}."
         return f"Add {value} to the training error to bound the test error, or state `training_error` for a tighter bound."
@@ -113,11 +116,13 @@ def _use(best: Best, shown: Assessed, chain: Chain, hold_out: str) -> str:
         )
     if shown.quantity == "gap":
         learner, add = chain.facts.learner, f"add {value} to the training loss to bound the test loss"
-        if "error" in best:
+        if best.error is not None and best.error.vacuous:
             return f"The bound on the error rate is vacuous, so {add}, or {hold_out}."
         if isinstance(learner.algorithm, BaggingTraining) and learner.classifies:
             return f"State `missed_probability` to bound the error rate, or {add}."
         return f"Train as described, and {add}."
+    if shown is not headline(best):
+        return f"Train as described, and report {value} as a bound on the {shown.quantity.replace('_', ' ')}."
     first = _bound_the_loss(chain) or _change(best.gap)
     return f"For a bound on the test loss of your own trained model, {first}{hold_out}."
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stability_bounds.advice.chain import Applied, Chain
+from stability_bounds.advice.dependencies import results_for
 from stability_bounds.advice.facts import facts_of
 from stability_bounds.advice.levels import levels_of
 from stability_bounds.advice.setup import Setup
@@ -26,6 +27,7 @@ from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Floats, Model, Real
 
 _SHARES = (0.5, 0.99)  # of the vacuous level: aim for a useful value, and settle for any
+_STEP_BY_STEP = {"on-average-stability"}  # it takes no arrays, and its closed form stands in for it
 _MOST_LISTED_STEPS = 200_000
 
 
@@ -37,7 +39,7 @@ class Remedy(Model):
     current: int | float
     suggested: int | float
     value: float
-    """The bound is at most this at the suggested input. For `error`, that is at the same training error."""
+    """The best bound is at most this at the suggested input. For `error`, that is at the same training error."""
 
 
 class _Effort(NamedTuple):
@@ -53,7 +55,7 @@ _ONE_BY_ONE = _Effort(coarse=(10,), fine=(10, 20, 50), powers=5)
 
 
 class _Trial(NamedTuple):
-    """One result at the candidates for one input."""
+    """One quantity's least bound at the candidates for one input."""
 
     candidates: Floats
     values: Floats
@@ -76,12 +78,7 @@ def remedies(setup: Setup, vacuous: Sequence[Applied]) -> list[list[Remedy]]:
             found = _Search(setup, vacuous, _AT_ONCE).run()
         except PointByPoint:
             found = _Search(setup, vacuous, _ONE_BY_ONE).run()
-    return [sorted(found[_key(applied)], key=_size) for applied in vacuous]
-
-
-def _key(applied: Applied) -> str:
-    """One result may bound two quantities."""
-    return f"{applied.bound.id} {applied.quantity}"
+    return [sorted(found[applied.quantity], key=_size) for applied in vacuous]
 
 
 def _size(remedy: Remedy) -> float:
@@ -91,29 +88,35 @@ def _size(remedy: Remedy) -> float:
 class _Search:
     def __init__(self, setup: Setup, vacuous: Sequence[Applied], effort: _Effort) -> None:
         self.setup, self.effort, self.now = setup, effort, variables_of(setup)
-        self.claims = {_key(applied): applied.bound.claim for applied in vacuous}
+        self.claims = {applied.quantity: applied.bound.claim for applied in vacuous}
         self.needed = {id for applied in vacuous for id in (applied.bound.id, *applied.via)}
 
     def run(self) -> dict[str, list[Remedy]]:
         coarse = {path: self._ladder(path, self.effort.coarse) for path in self.now}
         trials = self._try(coarse)
-        aims = {key: self._aim(key, trials[key]) for key in self.claims}
+        aims = {quantity: self._aim(quantity, trials[quantity]) for quantity in self.claims}
         brackets: dict[str, list[tuple[float, float]]] = {}
         for _, paths in aims.values():
             for path, useful in paths.items():
                 brackets.setdefault(path, []).append(self._bracket(path, coarse[path], useful))
+        # The search followed each quantity's present result, and another may be lower at the suggested input.
+        self.needed |= {id for quantity in self.claims for id in results_for(quantity)} - _STEP_BY_STEP
         trials = (
             self._try({path: self._within(path, ends) for path, ends in brackets.items()}) if brackets else {}
         )
         return {
-            key: [found for path in paths if (found := self._remedy(path, trials[key][path], share))]
-            for key, (share, paths) in aims.items()
+            quantity: [
+                found for path in paths if (found := self._remedy(path, trials[quantity][path], share))
+            ]
+            for quantity, (share, paths) in aims.items()
         }
 
-    def _aim(self, key: str, trials: Mapping[str, _Trial]) -> tuple[float, dict[str, float]]:
+    def _aim(self, quantity: str, trials: Mapping[str, _Trial]) -> tuple[float, dict[str, float]]:
         """The first share that any input can reach, and the nearest such value of each input that can."""
         # Another model would have another training error, on which a bound on the error rate depends.
-        paths = [path for path in trials if path in OUTSIDE_THE_MODEL or self.claims[key] is not Claim.ERROR]
+        paths = [
+            path for path in trials if path in OUTSIDE_THE_MODEL or self.claims[quantity] is not Claim.ERROR
+        ]
         for share in _SHARES:
             places = {path: trials[path].nearest(share, self.now[path]) for path in paths}
             if found := {path: trials[path].candidates[at] for path, at in places.items() if at is not None}:
@@ -156,7 +159,7 @@ class _Search:
         parts = {
             path: slice(end - len(candidates[path]), end) for path, end in zip(candidates, ends, strict=True)
         }
-        found = {key: np.full((2, ends[-1]), np.nan) for key in self.claims}
+        found = {quantity: np.full((2, ends[-1]), np.nan) for quantity in self.claims}
         if self.effort is _AT_ONCE:
             point = {path: np.full(ends[-1], self.now[path]) for path in candidates}
             for path, part in parts.items():
@@ -167,21 +170,23 @@ class _Search:
                 for at, candidate in enumerate(candidates[path], part.start):
                     self._fill({path: candidate}, found, at)
         return {
-            key: {path: _Trial(candidates[path], values[part], shares[part]) for path, part in parts.items()}
-            for key, (values, shares) in found.items()
+            quantity: {
+                path: _Trial(candidates[path], values[part], shares[part]) for path, part in parts.items()
+            }
+            for quantity, (values, shares) in found.items()
         }
 
     def _fill(self, point: Point, found: Mapping[str, Floats], where: slice | int) -> None:
         with suppress(InputError), collecting_failures() as failures:
             chain = Chain(facts_of(self.setup, point), self.needed)
-            for applied in chain.applied:
-                if _key(applied) in found:
-                    value: Real = applied.value
+            for quantity, (values, shares) in found.items():
+                if applied := next((one for one in chain.applied if one.quantity == quantity), None):
+                    value: Real = chain.least(quantity)
                     for failure in failures:  # of the set-up itself, such as a batch that is larger than n
                         value = np.where(failure.where, np.nan, value)
-                    found[_key(applied)][0, where] = value
-                    found[_key(applied)][1, where] = (
-                        value / levels_of(applied.bound, chain.facts).vacuous_from
+                    values[where], shares[where] = (
+                        value,
+                        value / levels_of(applied.bound, chain.facts).vacuous_from,
                     )
 
 

@@ -1,6 +1,7 @@
 """What every function of the library does with its keywords, and with its refusals."""
 
 import inspect
+import json
 from collections.abc import Callable, Collection, Mapping
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
@@ -58,8 +59,7 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
         try:
             return function(*arguments, **named)
         except ServiceError as refusal:
-            if "reading" in keywords:
-                refusal.args = (spelt(refusal.detail, partial(_in_python, keywords)),)
+            refusal.args = (spelt(refusal.detail, partial(_in_python, keywords)),)
             if isinstance(refusal, InputError):
                 raise
             as_input = InputError(refusal.detail, refusal.pointer)
@@ -70,9 +70,20 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def _in_python(keywords: Collection[str], name: str, value: str | None) -> str:
-    """An upload's options go in `reading`. Every other field is spelt as over HTTP."""
-    from stability_bounds.tables.options import ReadOptions  # only the functions that take a table load it
+    """An upload's options go in `reading`, and the fields of a job's `data` may be keywords of their own."""
+    if name.removeprefix("data.") in keywords:
+        name = name.removeprefix("data.")
+    elif "reading" in keywords:
+        from stability_bounds.tables.options import ReadOptions  # only functions that take a table load it
 
-    if name in ReadOptions.model_fields and name not in keywords:
-        return f"`reading={{{name!r}: {'...' if value is None else repr(value)}}}`"
-    return f"`{name}`" if value is None else f"`{name}={value}`"
+        if name in ReadOptions.model_fields:
+            return f"`reading={{{name!r}: {'...' if value is None else _literal(value)}}}`"
+    return f"`{name}`" if value is None else f"`{name}={_literal(value) if name in keywords else value}`"
+
+
+def _literal(value: str) -> str:
+    """A query's value as Python writes it."""
+    try:
+        return repr(json.loads(value))
+    except ValueError:
+        return repr(value)

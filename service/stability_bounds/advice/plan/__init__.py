@@ -156,6 +156,8 @@ def _refusal(planner: Planner, n: float) -> PreconditionFailed:
         ]
     nearest = (chain.failures[id].detail for id in on_risk if id in chain.failures)
     cause = objection_to_training(chain.facts) or next(nearest, None) or _commonest(chain, on_risk)
+    if chain.facts.values.get("momentum"):
+        cause = "nothing bounds the optimisation error with `momentum`"
     guarantee = planner.request.guarantee.replace("_", " ")
     return PreconditionFailed(
         f"no result bounds this set-up's excess risk in {guarantee}: {cause}", "/algorithm"

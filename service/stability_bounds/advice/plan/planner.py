@@ -1,10 +1,9 @@
 """The search for the settings with the least guaranteed excess risk, for many n or step budgets at once."""
 
-from functools import cache
-
 import numpy as np
 
 from stability_bounds.advice.chain import Chain, quantity
+from stability_bounds.advice.dependencies import results_for
 from stability_bounds.advice.facts import facts_of
 from stability_bounds.advice.inputs.algorithms import ErmTraining
 from stability_bounds.advice.inputs.losses import NamedLoss
@@ -13,7 +12,6 @@ from stability_bounds.advice.plan.request import PlanRequest
 from stability_bounds.advice.setup import Setup, Task
 from stability_bounds.bounds.claims import Claim, Guarantee
 from stability_bounds.bounds.slides.recipes import Recipe
-from stability_bounds.catalogue.entries import BOUNDS
 from stability_bounds.catalogue.search import Domain, minimum
 from stability_bounds.catalogue.surface import Point, Surface
 from stability_bounds.core.conditions import collecting_failures
@@ -43,7 +41,7 @@ class Planner:
             **{name: getattr(request, name) for name in (*Task.model_fields, "n", "algorithm")}
         )
         self.quantity = quantity(self.claim, Guarantee(request.guarantee))
-        self.results = _results_for(self.quantity)
+        self.results = results_for(self.quantity)
         self.risk = Surface(lambda point: self.chain(point).least(self.quantity), lambda _: 0).at
 
     def chain(self, point: Point) -> Chain:
@@ -186,15 +184,6 @@ def _require_a_minimiser(planner: Planner) -> None:
             or "only the penalty of a minimiser is planned: give SGD as a loss and an algorithm"
         )
         raise PreconditionFailed(detail, "/estimator/name")
-
-
-@cache
-def _results_for(wanted: str) -> frozenset[str]:
-    """The results that bound a quantity, and those that supply what they read."""
-    ids = {id for id, bound in BOUNDS.items() if quantity(bound.claim, bound.guarantee) == wanted}
-    ids = {id for id in ids if BOUNDS[id].guarantee is not Guarantee.RATE_ONLY}
-    needed = {fact for id in ids for fact in BOUNDS[id].reads.values()}
-    return frozenset(ids | {id for id, bound in BOUNDS.items() if needed & bound.supplies.keys()})
 
 
 def _anything(like: Floats) -> Domain:
