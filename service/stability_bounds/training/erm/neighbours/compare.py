@@ -37,7 +37,7 @@ def compare_minimisers(
         basis, coordinates = np.linalg.qr(neighbours.features.T)  # every minimiser lies in the rows' span
         spanned = replace(neighbours, features=np.ascontiguousarray(coordinates.T))
         found = compare_minimisers(spanned, chosen, loss, tolerance, progress)
-        return replace(found, path=basis @ found.path, outputs=found.outputs @ basis.T)
+        return replace(found, path=found.path @ basis.T, outputs=found.outputs @ basis.T)
 
     alone = _OneAtATime(neighbours, loss, partial(progress, 0.0))
     base, solve = _shared_work(alone, loss, tolerance)
