@@ -18,8 +18,7 @@ def round_trip(http, request):
     """Seconds from the submission to holding the result, and the result."""
     start = time.perf_counter()
     path = f"/v1/jobs/{submit(http, request)}"
-    http.get(f"{path}/events")
-    result = http.get(f"{path}/result").raise_for_status().json()
+    result = http.get(f"{path}/result?wait=600").raise_for_status().json()
     return time.perf_counter() - start, result
 
 

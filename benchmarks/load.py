@@ -90,7 +90,7 @@ def requests_per_second(
                 end = key.data.find(b"\r\n\r\n")
                 if end < 0 or len(key.data) < end + 4 + int(_LENGTH.search(key.data)[1]):
                     continue
-                assert key.data.startswith(b"HTTP/1.1 200"), key.data[:500]
+                assert key.data.startswith(b"HTTP/1.1 20"), key.data[:500]
                 key.data.clear()
                 answered += 1
                 if time.perf_counter() - start < seconds:

@@ -112,12 +112,14 @@ class Command:
 
     def runners(self):
         """The live child processes that answer requests for the API."""
-        others = [*self.children("api"), *self.children("worker")]
+        others = [child for role in ("api", "worker", "compiler") for child in self.children(role)]
         return [child for child in self.process.children() if child not in others and not is_gone(child)]
 
     def wait_for_workers(self, count):
-        """Until this many have warmed up, restarts included."""
-        wait_until(lambda: self.log.count('"worker ready"') >= count, seconds=300)
+        """Until this many have started, restarts included, and their kernels are compiled."""
+        wait_until(
+            lambda: self.log.count('"worker ready"') >= count and not self.children("compiler"), seconds=300
+        )
 
     def kill(self):
         """kill -9 of everything."""

@@ -1,10 +1,12 @@
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from stability_bounds.work.job import Cost, Job
-from stability_bounds.work.local import run_locally
+from stability_bounds.work.local import one_blas_thread, run_locally
 from tests.support.live import wait_until
 
 
@@ -53,3 +55,17 @@ def test_ctrl_c_stops_every_chunk():
     finally:
         signal.signal(signal.SIGINT, before)
     wait_until(lambda: not RUNNING, seconds=10)
+
+
+def test_blas_threads_are_as_they_were_after_callers_that_leave_in_the_order_they_came():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2), ThreadPoolExecutor(1) as other:
+        first.__enter__()
+        other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        other.submit(second.__exit__, None, None, None).result()
+        assert threads() == {2}

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
@@ -61,6 +61,26 @@ def compiled(function: Callable[..., Any], version: str = "", **options: Any) ->
     with suppress(RuntimeError):  # no folder is writable
         dispatcher._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
     return dispatcher
+
+
+class _NotCached(BaseException):
+    """Not an Exception, so that Numba does not take it for a failure of its own."""
+
+
+class _RefuseToCompile(event.Listener):
+    def on_start(self, _event: Any) -> None:
+        raise _NotCached
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+def loaded_from_cache(load: Callable[[], None]) -> bool:
+    """Calls `load` only as far as it needs no compiler, and says whether it came to its end."""
+    with suppress(_NotCached), event.install_listener("numba:compile", _RefuseToCompile()):
+        load()
+        return True
+    return False
 
 
 def _prefetch(_typing: Any, vector: Any, position: Any) -> Any:

@@ -133,3 +133,35 @@ def test_the_docs_page_loads_nothing_from_the_network(client):
     page = client.get("/docs").text
     assert "https://" not in page
     assert client.get("/swagger/swagger-ui-bundle.js").status_code == 200
+
+
+def test_the_catalogue_is_filtered_compressed_and_not_sent_twice(client):
+    plain = client.get("/v1/bounds", headers={"Accept-Encoding": "gzip;q=0"})
+    packed = client.get("/v1/bounds", headers={"Accept-Encoding": "br, gzip"})
+    assert "Content-Encoding" not in plain.headers and packed.content == plain.content
+    assert 5 * int(packed.headers["Content-Length"]) < len(plain.content)
+    held = {"If-None-Match": packed.headers["ETag"]}
+    again = client.get("/v1/bounds", headers=held)
+    assert (again.status_code, again.content) == (304, b"")
+
+    gaps = client.get("/v1/bounds?quantity=gap&guarantee=expectation", headers=held).json()["bounds"]
+    wanted = [
+        one for one in plain.json()["bounds"] if (one["quantity"], one["guarantee"]) == ("gap", "expectation")
+    ]
+    assert gaps == wanted != []
+    assert "log-free-gap" in [one["id"] for one in client.get("/v1/bounds?search=Free+LOG").json()["bounds"]]
+    assert client.get("/v1/bounds?search=no-such-word").json() == {"bounds": []}
+
+
+def test_a_problem_lists_the_fields_that_it_names_and_never_speaks_of_tags(client):
+    problem = client.post("/v1/evaluations", json={"data": {}, "model": {"score": "p"}, "label": "y"}).json()
+    assert problem["fields"][-2:] == ["dataset", "columns"]
+    algorithm = {"algorithm": {"name": "no-such-optimiser"}}
+    for path, body in (
+        ("/v1/assess", {"n": 10, **algorithm}),
+        ("/v1/jobs", {"kind": "no-such-kind"}),
+        ("/v1/jobs", {"kind": "replace-one", **algorithm}),
+        ("/v1/plan", {"n": 10, **algorithm}),
+    ):
+        answer = client.post(path, json=body)
+        assert answer.status_code == 422 and "Input tag" not in answer.text

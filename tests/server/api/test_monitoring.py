@@ -1,6 +1,7 @@
 import json
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.jobs import submit
@@ -52,6 +53,7 @@ def test_every_answer_has_a_request_id_and_a_failure_hides_its_text(make_client)
         ) == echoed
 
 
+@pytest.mark.slow
 def test_several_api_processes_share_their_counts_and_log_json_without_secrets():
     key = "a-key-that-is-long-enough"
     with live_server(workers=0, api_processes=2, fresh=True, api_keys=key) as live:

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.support.live import free_port, live_server, wait_until
 
-pytestmark = pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not on PATH")]
 
 KEY = "a" * 16
 CONFIGURATION = """

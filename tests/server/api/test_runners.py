@@ -1,17 +1,22 @@
 """Work that must be stoppable, on a real server whose extra routes misbehave and take no precautions."""
 
+import io
 import json
+import resource
 import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
+import openpyxl
 import psutil
 import pytest
 
 from stability_bounds.core.limits import MIB
 from tests.support.costly import Search
 from tests.support.live import is_gone, live_server, wait_until
+
+pytestmark = pytest.mark.slow
 
 BOUND = {"n": 1000, "errors": 20, "delta": 0.05}
 ADA, BOB = ({"Authorization": f"Bearer {letter * 16}"} for letter in "ab")
@@ -142,3 +147,86 @@ def test_the_costliest_requests_that_a_search_finds_are_answered_or_refused(clie
         assert [trial for trial in search.trials if trial.status not in (200, 422)] == []
         assert sum(trial.status == 200 for trial in search.trials) > 50
         assert len(live.children("api")) == live.log.count("process started") == 1
+
+
+def test_a_small_request_does_not_wait_behind_its_callers_large_ones_on_the_same_route(live, tmp_path):
+    large, small = (
+        live.client.post("/v1/datasets", content=b"x,y\n" + b"1,0\n2,1\n" * rows, headers=ADA).json()["id"]
+        for rows in (50_000, 50)
+    )
+    path = f"/v1/probe/private?fault=wait&journal={tmp_path}/journal"
+    for body in (json.dumps({"data": {"dataset": large}}), json.dumps([0] * 100_000)):
+        (tmp_path / "journal").write_text("")
+        with ExitStack() as stack:
+            for _ in range(6):
+                stack.enter_context(pending(live, path, ADA, len(body))).sendall(body.encode())
+            runners = noted_in(tmp_path / "journal", count=3)
+            assert live.client.post(
+                "/v1/probe/private", json={"data": {"dataset": small}}, headers=ADA
+            ).is_success
+        wait_until(lambda runners=runners: all(map(is_gone, runners)))
+
+
+def test_one_allocation_past_the_limit_is_refused_by_the_system(live):
+    answer = live.client.post("/v1/probe/public?fault=reserve")
+    assert refusal(answer) == (422, "limit-exceeded") and "more memory" in answer.json()["detail"]
+
+
+def test_all_runners_together_keep_to_their_memory(tmp_path):
+    with (
+        live_server(workers=0, probe=True, runner_memory_bytes=150 * MIB) as live,
+        ThreadPoolExecutor() as pool,
+    ):
+        assert "limit of 150 MiB" in live.client.post("/v1/probe/private?fault=grow").json()["detail"]
+        with pending(live, f"/v1/probe/private?fault=wait&journal={tmp_path}/small") as small:
+            answers = [pool.submit(live.client.post, "/v1/probe/private?fault=hold") for _ in range(2)]
+            assert sorted(answer.result().status_code for answer in answers) == [200, 503]
+            assert not select.select([small], [], [], 0)[0]
+
+
+def test_answers_that_nobody_reads_are_capped_and_others_are_still_answered(live):
+    path = f"/v1/probe/large?size={50 * MIB}"
+    with ExitStack() as stack:
+        statuses = [stack.enter_context(pending(live, path, ADA)).recv(12)[-3:] for _ in range(5)]
+        assert statuses == [b"200"] * 3 + [b"503"] * 2
+        assert live.client.get("/v1/jobs", headers=ADA).is_success
+        assert len(live.client.post(path, headers=BOB).content) == 50 * MIB
+    wait_until(lambda: live.client.post(path, headers=ADA).is_success)
+
+
+def test_a_large_answer_on_a_full_disk_is_507_and_an_upload_cut_by_a_shutdown_503():
+    with live_server(workers=0, shutdown_seconds=1) as live:
+        live.process.rlimit(resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
+        grid = {"n": {"start": 100, "stop": 1e6, "count": 50_000}}
+        sweep = {"inputs": {"delta": 0.05, "loss_bound": 1, "beta_mean": 0.002}, "grid": grid}
+        assert refusal(live.client.post("/v1/bounds/second-moment-gap/sweep", json=sweep)) == (
+            507,
+            "storage-full",
+        )
+        with pending(live, "/v1/datasets", declared_bytes=1000) as upload:
+            upload.sendall(b"x,y\n1,")
+            live.client.get("/v1/jobs")
+            live.process.terminate()
+            assert upload.recv(100).startswith(b"HTTP/1.1 503")
+        assert live.process.wait(20) == 0 and '"status":500' not in live.log
+
+
+def test_a_runner_reads_a_workbook_itself_with_the_librarys_refusals():
+    def workbook(*cells):
+        book, file = openpyxl.Workbook(), io.BytesIO()
+        for cell in ("A1", "A2", "A3", *cells):
+            book.active[cell] = 1
+        book.save(file)
+        return file.getvalue()
+
+    with live_server(workers=0, limits__decompressed_bytes=8 * MIB) as live:
+        http = live.client
+        assert http.post("/v1/datasets", content=workbook()).status_code == 201
+        [runner] = live.runners()
+        assert any("fastexcel" in part.path for part in runner.memory_maps())
+        for corner in ("XFD1048576", "CZ900000"):
+            answer = http.post("/v1/datasets", content=workbook(corner))
+            assert refusal(answer) == (413, "too-large") and "stray cell" in answer.text
+        assert "damaged" in http.post("/v1/datasets?format=xlsx", content=workbook()[:-300]).text
+        assert http.post("/v1/datasets", content=workbook("B2")).status_code == 201
+        assert all(line.startswith("{") for line in live.log.splitlines())

@@ -13,7 +13,8 @@ import pytest
 
 from stability_bounds.advice.setup import EXAMPLE
 from tests.support.jobs import EVALUATION
-from tests.support.live import wait_until
+
+pytestmark = pytest.mark.slow
 
 TYPESCRIPT_USE = """
 import type { components, operations } from "./api";
@@ -58,9 +59,13 @@ def test_a_python_client_generates_without_warnings_and_drives_the_service(serve
                 *path, client=client, **arguments
             )
 
-        answer = call("bounds.evaluate_test_set", body=models.HeldOutErrors(n=100, errors=20, delta=0.05))
+        answer = call(
+            "baselines_bounds.evaluate_test_set", body=models.HeldOutErrors(n=100, errors=20, delta=0.05)
+        )
         assert answer.value == pytest.approx(0.2772002496709138)
-        refusal = call("bounds.evaluate_test_set", body=models.HeldOutErrors(n=10, errors=20, delta=0.05))
+        refusal = call(
+            "baselines_bounds.evaluate_test_set", body=models.HeldOutErrors(n=10, errors=20, delta=0.05)
+        )
         assert (type(refusal), refusal.errors[0].pointer) == (models.Problem, "/errors")
         assert (
             round(call("advice.assess_setup", body=models.Setup.from_dict(EXAMPLE)).best.gap.value, 4)
@@ -74,8 +79,8 @@ def test_a_python_client_generates_without_warnings_and_drives_the_service(serve
 
         request = models.Certify(kind="certify", data=models.TableSource(dataset=dataset.id, target="label"))
         job = call("jobs.submit_job", body=request)
-        wait_until(lambda: call("jobs.get_job", job.id).finished_at)
-        result = call("jobs.get_job_result", job.id)
+        assert call("jobs.get_job", job.id, wait=120).finished_at
+        result = call("jobs.get_job_result", job.id, wait=120)
         assert type(result) is models.CertifyJobResult
         assert 0 < result.certificate.error_bound < 0.1
         assert "error_bound" in call("jobs.get_job_result_as_csv", job.id).splitlines()[0]

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -39,6 +40,7 @@ def test_every_body_and_every_required_parameter_has_an_example(client, operatio
         ]
 
 
+@pytest.mark.slow
 def test_generated_requests_get_no_server_error_and_no_answer_outside_the_schema():
     with live_server(workers=0) as server:
         finished = fuzz(server.url, "--seed", "0", "--max-examples", "5", "--phases", "examples,fuzzing")
@@ -74,3 +76,9 @@ def test_only_a_query_parameter_that_is_a_list_may_be_repeated(client):
 def test_a_wrong_method_is_told_all_the_right_ones(client, path, allowed):
     answer = client.put(path)
     assert (answer.status_code, answer.headers["Allow"], answer.json()["status"]) == (405, allowed, 405)
+
+
+def test_every_tag_is_described_and_none_holds_most_operations(client, operations):
+    described = {tag["name"] for tag in client.get("/openapi.json").json()["tags"] if tag["description"]}
+    counts = Counter(tag for operation in operations for tag in operation["tags"])
+    assert set(counts) == described and max(counts.values()) < len(operations) / 3

@@ -11,6 +11,8 @@ from tests.support.live import Command, is_gone, live_server, wait_until
 from tests.support.postgres import outage
 from tests.support.probing import HeldJob, expected_draws
 
+pytestmark = pytest.mark.slow
+
 
 def bounds_answer(http):
     return http.post("/v1/bounds/test-set", json={"n": 100, "errors": 3, "delta": 0.05}).is_success

@@ -40,6 +40,7 @@ def test_a_database_that_has_turned_read_only_is_an_outage(postgres_url, make_cl
     assert status_of(http, job_id)["state"] == "queued"
 
 
+@pytest.mark.slow
 def test_jobs_can_be_deleted_on_a_full_disk(tmp_path):
     """Runs the function below on a small file system that only its process sees."""
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]

@@ -31,6 +31,7 @@ def holds(new, old):
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
+@pytest.mark.slow
 def test_a_released_store_opens_whole_and_its_unfinished_jobs_run(archive, database_url, tmp_path):
     shutil.unpack_archive(archive, tmp_path)
     folder = tmp_path / ("postgres" if database_url else "sqlite")

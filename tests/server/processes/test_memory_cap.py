@@ -47,6 +47,7 @@ OVERSIZED = {
 
 
 @pytest.mark.parametrize("name", OVERSIZED)
+@pytest.mark.slow
 def test_oversized_input_is_refused_and_the_server_lives_on(capped, name):
     path, content, status = OVERSIZED[name]
     refusal = capped.post(path, content=content(), headers=JSON)

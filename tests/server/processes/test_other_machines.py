@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from stability_bounds.library.kinds import KINDS
 from tests.support.jobs import run_job
@@ -30,6 +31,7 @@ resource.setrlimit, tempfile.TemporaryFile = refusing_limit, only_in_the_data_fo
 """
 
 
+@pytest.mark.slow
 def test_uploads_jobs_and_plots_work_without_linux_calls_or_a_cache_folder(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(ABSENCES)
     server = LiveServer(tmp_path / "data", workers=1, fresh=True)

@@ -143,6 +143,7 @@ def test_a_disk_found_full_only_at_sync_gives_507(client, files, monkeypatch):
     assert (client.post(URL, content=CSV).status_code, files()) == (507, [])
 
 
+@pytest.mark.slow
 def test_others_are_answered_while_a_file_is_read(client, monkeypatch):
     reading, may_finish, read_file = threading.Event(), threading.Event(), store_module.read_file
 
@@ -160,6 +161,7 @@ def test_others_are_answered_while_a_file_is_read(client, monkeypatch):
         assert upload.result().status_code == 201
 
 
+@pytest.mark.slow
 def test_a_caller_who_hangs_up_stores_nothing(server):
     before = server.get(URL).json()["total"]
     with socket.create_connection((server.base_url.host, server.base_url.port)) as connection:

@@ -62,6 +62,7 @@ def test_a_dataset_stays_until_every_pin_is_released(store, files):
     assert table.columns[0].numbers.tolist() == [1.5, 2.5]
 
 
+@pytest.mark.slow
 def test_a_pin_and_a_delete_in_two_processes_never_both_succeed(store):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as other:
         for attempt in range(100):

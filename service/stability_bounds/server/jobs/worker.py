@@ -13,7 +13,6 @@ from stability_bounds.core.version import VERSION
 from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.chunks.queue import APPLICATION, QUEUES, WORKFLOW
 from stability_bounds.server.jobs.chunks.run import OUTAGES, ChunkRun, retrying
-from stability_bounds.server.jobs.kinds import warm_up
 from stability_bounds.server.jobs.recovery import Recovery
 from stability_bounds.server.jobs.tables import attempts, is_active, jobs
 from stability_bounds.server.jobs.upkeep import Upkeep
@@ -69,7 +68,7 @@ class Worker:
         self._repeat(self._upkeep.sweep, _SWEEP_SECONDS)
         self._repeat(lambda: self._look_for_work(wake_up_line), 0)
         self._repeat(self._watch_runs, _WATCH_SECONDS)
-        threading.Thread(target=self._warm_up, daemon=True).start()
+        log.info("worker ready", worker=self._id)
         self._stopping.wait()
         with suppress(*OUTAGES):
             self._upkeep.heartbeat(self._id, 0.0)  # others may take over its chunks at once
@@ -153,10 +152,3 @@ class Worker:
         if runs and all(run.seconds_since_stop > _DEAF_SECONDS for run in runs):
             log.warning("restarting to stop a canceled chunk")
             self._stopping.set()
-
-    def _warm_up(self) -> None:
-        try:
-            warm_up()
-        except Exception:
-            log.exception("warm-up failed")
-        log.info("worker ready", worker=self._id)

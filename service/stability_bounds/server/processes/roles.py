@@ -19,12 +19,21 @@ _API_MARGIN_SECONDS = 1.5
 
 
 def workers(settings: Settings, backend: Backend) -> list[Child]:
+    from stability_bounds.core.numba_internals import loaded_from_cache
+    from stability_bounds.server.jobs.kinds import warm_up
     from stability_bounds.server.jobs.worker import Worker
 
     def run(line: int, start: Start) -> None:
         Worker(start.id, backend, settings, start.stopping).run(line, start.crashed_predecessor)
 
-    return [Child("worker", partial(run, line), _WORKER_GRACE_SECONDS) for line in range(settings.workers)]
+    children = [
+        Child("worker", partial(run, line), _WORKER_GRACE_SECONDS) for line in range(settings.workers)
+    ]
+    if children and not loaded_from_cache(
+        warm_up
+    ):  # compiling leaves 140 MiB behind, so a passing process does it
+        children.append(Child("compiler", lambda _: warm_up(), 0, restarts=False))
+    return children
 
 
 def api(

@@ -4,6 +4,7 @@ The supervisor has loaded all the code by then, so a child starts in millisecond
 starts no thread, because a fork copies the locks of other threads in whatever state they are.
 """
 
+import math
 import os
 import secrets
 import select
@@ -43,6 +44,7 @@ class Child:
     run: Callable[[Start], None]
     grace_seconds: float
     """How long it may take to stop."""
+    restarts: bool = True
     pid: int | None = None
     id: str | None = None
     crashed: bool = False
@@ -60,11 +62,11 @@ class Supervisor:
         self._runners: set[int] = set()
 
     def order_runner(self, channel: socket.socket) -> None:
-        """From an API process, which has threads and so cannot safely fork."""
+        """Asks for a runner on behalf of an API process, which has threads and so cannot safely fork."""
         socket.send_fds(self._ordering, [b"\0"], [channel.fileno()])
 
     def run(self, children: Sequence[Child], runner: Callable[[socket.socket], None] | None = None) -> None:
-        """Returns once `stopping` is set and every process has ended."""
+        """Keeps the children running, and returns once `stopping` is set and every process has ended."""
         while not self._stopping.is_set():
             for child in children:
                 if child.pid is None and time.monotonic() > child.started_at + _LEAST_SECONDS_BETWEEN_STARTS:
@@ -100,7 +102,9 @@ class Supervisor:
         for child in children:
             if child.pid == pid:
                 child.pid, child.crashed = None, status != 0
-                if not self._stopping.is_set():
+                if not child.restarts:
+                    child.started_at = math.inf
+                elif not self._stopping.is_set():
                     log.warning("restarting a process", role=child.role, pid=pid, status=status)
 
     def _start(self, child: Child) -> None:

@@ -30,6 +30,11 @@ async def misbehave(fault: str = "", journal: str = os.devnull):
     while fault in ("grow", "wait", "start"):
         time.sleep(0.2 if not held else 0.01)
         held.append(b"x" * 2**23 if fault == "grow" and len(held) < 100 else b"")
+    if fault == "reserve":
+        bytes(2**32)  # which touches none of it, so only a hard limit would notice
+    if fault == "hold":
+        held.append(b"x" * 100 * 2**20)
+        time.sleep(2)
     if fault == "crash":
         os._exit(1)
     if fault == "bug":
@@ -44,6 +49,11 @@ async def misbehave_with_a_key(_owner: Owner, fault: str = "", journal: str = os
 @router.post("/echo", openapi_extra={"requestBody": {}})
 async def echo(_owner: Owner, request: Request):
     return Response(await request.body())
+
+
+@router.post("/large")
+async def answer_at_length(_owner: Owner, size: int):
+    return Response(bytes(size))
 
 
 class Misjudged(OftenQuickRoute):
