@@ -33,6 +33,6 @@ class HeldOut(Model):
 def held_out(n: int, delta: float, *, classifies: bool, two_sided: bool = False) -> HeldOut:
     rows, tail = max(n // _ONE_ROW_IN, 1), delta / 2 if two_sided else delta
     margin = min(math.sqrt(-math.log(tail) / (2 * rows)), 1.0)  # Hoeffding's inequality
-    if classifies:  # the most that the exact binomial bound adds to any count of errors: see docs/derivations.md
+    if classifies:  # the most that the exact binomial bound adds to any count: see docs/derivations.md
         margin = min(margin, max(-float(ndtri(tail)), 0.0) / (2 * math.sqrt(rows)) + 1 / rows)
     return HeldOut(rows=rows, margin=margin, of="error_rate" if classifies else "loss_range")
