@@ -12,9 +12,10 @@ import numpy as np
 
 from stability_bounds.certification.tasks.task import Sample, Task
 from stability_bounds.core.model import Floats
-from stability_bounds.tables.encoding.features import Encoding, NumberInput
+from stability_bounds.tables.encoding.features import Encoding, Features, NumberInput
 from stability_bounds.tables.encoding.sparse import SparseInput
 from stability_bounds.tables.table import Rows
+from stability_bounds.training.erm.indicators import Indicators
 from stability_bounds.training.erm.newton import Factors
 
 _FOLDS = 5
@@ -29,6 +30,11 @@ _SMALL_GAIN = (
 _FINER = 10  # for the model that is kept
 _LEAST_GAIN = 1e-3
 _WORTHWHILE = 0.999
+_STEEP = (
+    0.75  # a step that leaves less of the misfit than this is far from the best ridge, so the next is doubled
+)
+_OUT_OF_REACH, _HOPELESS = 1.5, 3.0  # times the best misfit
+_MANY_CLASSES = 12
 _ALIKE_SCALES = 1.5
 _LEAST_SHARE = 0.1
 _ERROR_WEIGHT = 2.0
@@ -64,7 +70,10 @@ class Tuner:
         """
         self._task, self._encoding, self._sample = task, encoding, sample
         self._centre, units = task.constant_model(sample), len(unit_edges) - 1
-        self._small_gain = 0.0
+        self._small_gain, self._scores = 0.0, self._centre[0].size
+        # Few numbers part many classes only by bends and large weights, so the searches then try those first.
+        numbers = sum(isinstance(entry, NumberInput) for entry in encoding.inputs)
+        self._order = -1 if self._scores > 2 * max(1, numbers) and not encoding.sparse_input else 1
         if not is_exact and task.holder(1.0)[0] == 1:
             first = sample[:_ENOUGH_VALIDATION_ROWS]
             constant_misfit = task.misfit(first.features @ self._centre, first.targets).mean()
@@ -82,11 +91,16 @@ class Tuner:
 
     def blended(self) -> Tuned:
         trials: list[_Trial] = []
-        for gains in _fixed_gains(self._encoding):
+        for gains in _fixed_gains(self._encoding)[:: self._order]:
             precision = max(trials[0].precision, _FIRST_PRECISION) if trials else _FIRST_PRECISION
-            trials.append(self._search([gains] * len(self._folds), precision, trials[0] if trials else None))
+            rival = min((trial.misfits.mean() for trial in trials), default=np.inf)
+            trials.append(
+                self._search([gains] * len(self._folds), precision, trials[0] if trials else None, rival)
+            )
         trials.sort(key=lambda trial: trial.misfits.mean())
         for best in trials[: None if self._sample.features.size <= _CHEAP_CELLS else 1]:
+            if best.misfits.mean() > _HOPELESS * trials[0].misfits.mean():
+                break
             learnt = [_learnt_gains(self._encoding, best.gains[0], weights) for weights in best.weights]
             # Among many rare words, a few get gains so large that only a strong penalty holds them.
             precision = max(best.precision, _FIRST_PRECISION if self._encoding.sparse_input else 0.0)
@@ -108,12 +122,17 @@ class Tuner:
 
     def _refit(self, trial: _Trial) -> Floats:
         gains = np.mean(trial.gains, axis=0)
-        sample = _scaled(self._sample, gains)
+        sample = self._scaled(self._sample, gains)
         start = np.mean(trial.weights, axis=0)
         return self._fit(sample, gains, trial.precision, start, trial.factors, self._small_gain / _FINER)
 
-    def _search(self, gains: Sequence[Floats], precision: float, other: _Trial | None = None) -> _Trial:
-        """Moves the ridge up, or else down, for as long as that helps. `other` has other gains, and gives a start."""
+    def _search(
+        self, gains: Sequence[Floats], precision: float, other: _Trial | None = None, rival: float = np.inf
+    ) -> _Trial:
+        """Moves the ridge one way, or else the other, for as long as that helps.
+
+        `other` has other gains, and gives a start. `rival` is a misfit that must stay within reach.
+        """
         sets = self._training_sets(gains)
         if other is not None:
             freed = [
@@ -123,20 +142,39 @@ class Tuner:
             starts = [(weights.T * share).T for weights, share in zip(other.weights, freed, strict=True)]
             other = replace(other, weights=starts, factors=[])
         best = first = self._run(sets, gains, precision, other)
-        for factor in (_RIDGE_FACTOR, 1 / _RIDGE_FACTOR):
-            for _ in range(_RIDGE_STEPS):
-                trial = self._run(sets, gains, best.precision * factor, best)
-                if trial.misfits.mean() >= _WORTHWHILE * best.misfits.mean() - _OBJECTIVE_TOLERANCE:
-                    break
-                best = trial
+        for factor in (_RIDGE_FACTOR, 1 / _RIDGE_FACTOR)[:: self._order]:
+            steps_left, stride = _RIDGE_STEPS, 1
+            while steps_left and self._has_errors(best):
+                trial = self._run(sets, gains, best.precision * factor**stride, best)
+                before, misfit = best.misfits.mean(), trial.misfits.mean()
+                if misfit >= _WORTHWHILE * before - _OBJECTIVE_TOLERANCE:
+                    if stride == 1:
+                        break
+                    stride = 1
+                    continue
+                best, steps_left = trial, steps_left - stride
+                if misfit - (before - misfit) * steps_left / stride > _OUT_OF_REACH * rival:
+                    break  # even if the gains did not shrink
+                stride = min(steps_left, 2) if misfit < _STEEP**stride * before else 1
             if best is not first:
                 break
         return best
 
+    def _scaled(self, sample: Sample, gains: Floats) -> Sample:
+        features = _scaled(sample.features, gains)
+        is_rough_softmax = self._scores >= _MANY_CLASSES and self._small_gain
+        return replace(sample, features=Indicators.if_they_pay(features) if is_rough_softmax else features)
+
+    def _has_errors(self, trial: _Trial) -> bool:
+        """Classes that are parted without an error gain nothing from a weaker ridge, which is ever slower to fit."""
+        return bool(self._task.errors(trial.scores, self._sample.targets[: len(trial.scores)]).any())
+
     def _training_sets(self, gains: Sequence[Floats]) -> list[Sample]:
         positions = np.arange(len(self._sample.targets))
         return [
-            _scaled(self._sample[np.delete(positions, fold) if fold.start else slice(fold.stop, None)], own)
+            self._scaled(
+                self._sample[np.delete(positions, fold) if fold.start else slice(fold.stop, None)], own
+            )
             for fold, own in zip(self._folds, gains, strict=True)
         ]
 
@@ -175,17 +213,17 @@ class Tuner:
         return weights
 
 
-def _scaled(sample: Sample, gains: Floats) -> Sample:
+def _scaled(features: Features, gains: Floats) -> Features:
     if (gains == 1).all():
-        return sample
-    features, kept = sample.features, gains[gains > 0].astype(sample.features.dtype)
+        return features
+    kept = gains[gains > 0].astype(features.dtype)
     if isinstance(features, np.ndarray):
         features = features.T[gains > 0].T  # column by column
         features *= kept
     else:
         features = features.copy() if gains.all() else features[:, gains > 0]
         features.data *= kept[features.indices]
-    return replace(sample, features=features)
+    return features
 
 
 def _fixed_gains(encoding: Encoding) -> list[Floats]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from stability_bounds.core.model import Floats
+from stability_bounds.training.erm.indicators import Indicators
 
 # The Hessian's last factors. Passing one list to the solves of similar problems speeds up all but the first.
 Factors = list[Floats]
@@ -42,7 +43,7 @@ class Objective:
     it is factored (for many classes, its diagonal blocks), and it preconditions the later steps."""
 
     features: Any
-    """A NumPy array or a sparse one of SciPy. Products with it are taken in its own precision."""
+    """A NumPy array, a sparse one of SciPy, or `Indicators`. Products with it are taken in its own precision."""
     ridge: float
     centre: Floats
     heartbeat: Callable[[], None]
@@ -84,13 +85,16 @@ class Objective:
     def scores(self, weights: Floats) -> Floats:
         """Each class's scores lie together in memory, which makes sums over a few classes quick."""
         own = weights.astype(self.features.dtype, copy=False)
+        if isinstance(self.features, Indicators):
+            return self.features.scores(own)
         return np.asarray(
             (own.T @ self._transposed).T if isinstance(self.features, np.ndarray) else self.features @ own
         )
 
     def average(self, slopes: Floats) -> Floats:
         """The mean over the rows of features times slopes."""
-        sums = self._transposed @ self.weighted(slopes).astype(self.features.dtype, copy=False)
+        own = self.weighted(slopes).astype(self.features.dtype, copy=False)
+        sums = self.features.sums(own) if isinstance(self.features, Indicators) else self._transposed @ own
         return np.asarray(sums, dtype=np.float64) / len(slopes)
 
     def weighted(self, values: Floats) -> Floats:
@@ -98,6 +102,10 @@ class Objective:
 
     def _step(self, loss: RowLoss, scores: Floats, gradient: Floats, enough: float) -> Floats:
         diagonal, bend = loss.curvature(scores)
+        if isinstance(self.features, Indicators):
+            curvatures = (self.weighted(diagonal) / len(scores)).astype(self.features.dtype, copy=False)
+            precondition = partial(self._by_class, self.features.solver(curvatures, self.ridge))
+            return self._conjugate_gradients(bend, gradient, enough, _GRADIENT_STEPS, precondition)[0]
         width, is_single = self.features.shape[1], gradient.ndim == 1
         if not isinstance(self.features, np.ndarray) or width * gradient.size > _FACTORED_CELLS:
             return self._conjugate_gradients(bend, gradient, enough, _GRADIENT_STEPS)[0]
@@ -137,18 +145,31 @@ class Objective:
             return residual
         if residual.ndim == 1:
             return np.asarray(dpotrs(self.factors[0], residual)[0])
-        # Adding the same to every class's score changes no loss, so only the penalty curves that way.
+        return self._by_class(self._solve_blocks, residual)
+
+    def _solve_blocks(self, residual: Floats) -> Floats:
+        return np.array(
+            [dpotrs(factor, part)[0] for factor, part in zip(self.factors, residual.T, strict=True)]
+        ).T
+
+    def _by_class(self, solve: Callable[[Floats], Floats], residual: Floats) -> Floats:
+        """Adding the same to every class's score changes no loss, so only the penalty curves that way."""
         common = residual.mean(axis=1, keepdims=True)
-        parts = zip(self.factors, (residual - common).T, strict=True)
-        solved = np.array([dpotrs(factor, part)[0] for factor, part in parts]).T
+        solved = solve(residual - common)
         return np.asarray(solved - solved.mean(axis=1, keepdims=True) + common / self.ridge)
 
     def _conjugate_gradients(
-        self, bend: Callable[[Floats], Floats], gradient: Floats, enough: float, most: int
+        self,
+        bend: Callable[[Floats], Floats],
+        gradient: Floats,
+        enough: float,
+        most: int,
+        precondition: Callable[[Floats], Floats] | None = None,
     ) -> tuple[Floats, bool]:
         """A step, and whether its residual came within `enough` in at most this many products."""
         step, residual = np.zeros_like(gradient), -gradient
-        direction = self._precondition(residual)
+        precondition = precondition or self._precondition
+        direction = precondition(residual)
         size = np.vdot(residual, direction)
         for _ in range(most):
             self.heartbeat()
@@ -158,7 +179,7 @@ class Objective:
             residual = residual - length * image
             if np.vdot(residual, residual) <= enough**2:
                 return step, True
-            smoothed = self._precondition(residual)
+            smoothed = precondition(residual)
             previous, size = size, np.vdot(residual, smoothed)
             direction = smoothed + size / previous * direction
         return step, False
