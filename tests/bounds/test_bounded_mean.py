@@ -14,7 +14,7 @@ from scipy.stats import beta, gamma, multinomial
 
 import stability_bounds as sb
 from stability_bounds.bounds.baselines.bounded_mean.gamma_sum import log_probability_positive
-from stability_bounds.bounds.baselines.bounded_mean.ratio import Pairs, median_upper
+from stability_bounds.bounds.baselines.bounded_mean.ratio import Pairs
 from tests.support.bounds import worked
 
 WORKED = worked("evaluation")
@@ -132,10 +132,3 @@ def test_order_is_immaterial_and_raising_a_value_never_lowers_the_bound(units, r
     assert Pairs.of(a[::-1], b[::-1]).upper(0.05) == before >= a.sum() / b.sum() - 1e-12
     a[0] = min(b[0], a[0] + rise)
     assert Pairs.of(a, b).upper(0.05) >= before - 1e-9
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_selection_finds_the_median_bound(seed):
-    rng = np.random.default_rng(seed)
-    samples = [Pairs.of(rng.integers(0, 5, rng.integers(0, 6)) / 4) for _ in range(15)]
-    assert median_upper(samples, 0.025) == approx(np.median([one.upper(0.025) for one in samples]), abs=1e-9)

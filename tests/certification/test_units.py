@@ -100,7 +100,7 @@ def test_a_second_number_of_the_units_is_left_out():
         ({"unit": "shop"}, "no column 'shop'"),
         ({"unit": "region"}, "needs 10 units with a label, and the table has 3"),
         ({"unit": "gaps"}, "row 5 .* no unit"),
-        ({"unit": "customer", "most_rows_per_unit": 3}, "more than most_rows_per_unit"),
+        ({"unit": "customer", "most_rows_per_unit": 3}, "rows of `most_rows_per_unit`"),
         ({"most_rows_per_unit": 3}, "needs `unit`"),
         ({"metrics": ["recall"], "method": "stability"}, "`metrics` .* not to stability"),
         ({"metrics": ["recall"], "target": "region"}, "recall needs two classes"),

@@ -68,7 +68,7 @@ def test_bound_refuses_bad_input(run, arguments, words):
         (
             ["--by", "region", "--require", "recall[region]>=0.8"],
             1,
-            "VIOLATED: The recall where region is south",
+            "VIOLATED: The recall where 'region' is 'south'",
         ),
         (["--by", "region", "--require", "recall[region=north]>=0.8"], 0, "MET"),
         (["--baseline-score", "old", "--require", "difference.auc>=0.1"], 0, "MET: The difference in AUC"),
@@ -107,8 +107,6 @@ def test_the_remedies_for_a_file_work_as_they_are_written(run, tmp_path):
     ]
     (tmp_path / "judged.jsonl").write_text("\n".join(map(json.dumps, rows)))
     arguments = ["evaluate", tmp_path / "judged.jsonl", "--value", "mark", "--range", 1, 10]
-    assert "say --reading drop=vector" in run(*arguments)[1]
-    arguments += ["--reading", "drop=vector"]
     assert "say --reading missing=N/A" in run(*arguments)[1]
     arguments += ["--reading", "missing=N/A"]
     assert "with --missing-outputs" in run(*arguments)[1]

@@ -117,7 +117,7 @@ def test_a_share_gives_the_total():
         ({"metric": "error", "expected": 0.1, "at_most": 0.1}, "needs some room"),
         ({"metric": "error", "expected": 0.1, "at_most": 0.1000001}, "more than 10,000,000,000"),
         ({"metric": "error", "expected": 10, "at_most": 12}, "range"),
-        ({"metric": "mean", "expected": 7, "at_least": 6}, "needs range"),
+        ({"metric": "mean", "expected": 7, "at_least": 6}, "needs `range`"),
     ],
 )
 def test_a_plan_that_cannot_be_made_is_refused(request_, words):

@@ -53,7 +53,7 @@ def test_the_gate_on_a_difference_holds_its_level_by_enumeration():
 
 def test_auc_holds_its_level_by_enumeration():
     """Four positives and four negatives, whose scores are 0 or 1, in a file that is sorted by both."""
-    delta, counts = 0.5, np.arange(5)
+    delta, counts = 0.45, np.arange(5)
     tables = [
         table_of(y=[1] * 4 + [0] * 4, p=[*(counts[:4] < high), *(counts[:4] < low)])
         for high, low in itertools.product(counts, repeat=2)
@@ -82,6 +82,7 @@ def test_clustered_rows_break_the_interval_unless_the_unit_is_named(metric):
         table = table_of(y=labels.repeat(50), p=scores.repeat(50), customer=np.arange(40).repeat(50))
         for unit in misses:
             request = {"model": {"score": "p", "threshold": 0}, "metrics": [metric], "unit": unit}
+            request["repeats_are_independent"] = True
             (found,) = sb.evaluate(table, label="y", **request).metrics
             misses[unit] += not found.lower <= truth <= found.upper
     assert misses[None] >= 8 and misses["customer"] <= 2

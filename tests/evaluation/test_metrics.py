@@ -137,12 +137,12 @@ def test_regression_clips_its_errors():
 def test_a_perfect_ranking_gives_the_rarer_classs_exact_bound(positives):
     table = {"y": np.arange(100) < positives, "score": -np.arange(100.0)}
     (found,) = sb.evaluate(table, label="y", model={"score": "score"}, metrics=["auc"]).metrics
-    assert ends(found) == approx(((0.05 / 4) ** (1 / 10), 1))
+    assert ends(found) == approx(((0.05 / 2) ** (1 / 10), 1))
 
 
 def test_a_model_against_itself_differs_by_little_in_auc():
     found = sb.evaluate(TABLE, **SCORED, baseline={"score": "p"}, metrics=["auc"]).metrics[2]
-    reach = 1 - (0.05 / 12) ** (1 / LABELS.sum())
+    reach = 1 - (0.05 / 6) ** (1 / LABELS.sum())
     assert ends(found) == approx((-reach, reach))
 
 

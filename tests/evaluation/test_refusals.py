@@ -21,7 +21,7 @@ GATE = {"metric": "recall", "at_least": 0.5}
         ),
         ({"p": [0.9, float("inf"), 0.6, 0.4]}, {"missing_outputs": "wrong"}, "row 2 .* 'p' .*not a finite"),
         ({"p": [0.9, "oops", 0.6, 0.4]}, {"missing_outputs": "wrong"}, "row 2 .* 'p' holds 'oops'"),
-        ({"p": [0.9, 0.2, 0.6, 4]}, {}, "row 4 .* 'p' holds 4.*State the threshold"),
+        ({"p": [0.9, 0.2, 0.6, 4]}, {}, "row 4 .* 'p' holds 4.*State the `threshold`"),
         (
             {"p": [3, 0, 0, 0]},
             {"model": {"score": "p", "threshold": 1}, "metrics": ["brier"]},
@@ -29,24 +29,28 @@ GATE = {"metric": "recall", "at_least": 0.5}
         ),
         ({"y": [1, None, None, 0]}, {}, "row 2 .* 'y' holds nothing, which is no label; .* 1 more row"),
         ({}, {"model": {"value": "p", "range": [0, 0.7]}}, r"row 1 .* 'p' holds 0.9.*range \[0, 0.7\]"),
-        ({"y": ["yes", "no", "yes", "no"]}, {}, "say which label is positive.*'no', 'yes'"),
-        ({"y": [1, 2, 1, 2]}, {}, "say which label is positive"),
+        ({"y": ["yes", "no", "yes", "no"]}, {}, "say which label is `positive`.*'no' and 'yes'"),
+        ({"y": [1, 2, 1, 2]}, {}, "say which label is `positive`"),
         ({"y": ["yes", "no", "yes", "no"]}, {"positive": "Yes"}, "no row has the positive label 'Yes'"),
         ({"y": ["yes", "no", "Yes", "no"]}, {"positive": "yes"}, "could all be the positive label"),
-        ({}, {"model": {"prediction": "p"}}, "row 1 .*a fraction.*as score"),
+        (
+            {},
+            {"model": {"prediction": "p"}},
+            "mostly fractions.*`score`.*regression, give `clip`.*No sample bounds",
+        ),
         ({}, {"model": {"prediction": "who"}, "positive": 1}, "no prediction in 'who' is one of the labels"),
         ({}, {"metrics": ["bleu"]}, "metrics/0: Input should be 'error'"),
         ({}, {"model": {"prediction": "y"}, "metrics": ["auc"]}, "auc needs a score"),
-        ({}, {"metrics": ["cost"]}, "needs costs"),
-        ({}, {"model": {"value": "p"}}, "needs its range"),
-        ({}, {"model": {"score": "who"}}, "as prediction"),
-        ({}, {"model": {"value": "who", "range": [0, 1]}}, "counts as 1 as positive"),
-        ({}, {"label": None}, "^label is required"),
+        ({}, {"metrics": ["cost"]}, "needs `costs`"),
+        ({}, {"model": {"value": "p"}}, "needs its `range`"),
+        ({}, {"model": {"score": "who"}}, "as `prediction`"),
+        ({}, {"model": {"value": "who", "range": [0, 1]}}, "counts as 1 as `positive`"),
+        ({}, {"label": None}, "^`label` is required"),
         ({}, {"require": [{"metric": "error", "at_most": 12}]}, "between 0 and 1.*write 12% as 0.12"),
         ({}, {"require": [{"metric": "auc", "of": "difference", "at_least": -2}]}, "write -2% as -0.02"),
         ({}, {"label": "truth"}, "no column 'truth'"),
         ({}, {"require": [GATE | {"of": "difference"}]}, "needs a baseline"),
-        ({}, {"require": [GATE | {"group": "n"}]}, "needs the group's column in by"),
+        ({}, {"require": [GATE | {"group": "n"}]}, "needs the group's column in `by`"),
         ({}, {"require": [GATE | {"group": "east"}], "by": ["region"]}, "'east' is a group that no row has"),
         ({}, {"require": [GATE | {"by": "y"}], "by": ["y"]}, "means nothing within one class"),
         (
@@ -54,7 +58,7 @@ GATE = {"metric": "recall", "at_least": 0.5}
             {"require": [GATE | {"group": "n"}], "by": ["region", "who"]},
             "several columns",
         ),
-        ({}, {"by": ["region"], "unit": "who"}, "lies in several groups of 'region'.*list them in groups"),
+        ({}, {"by": ["region"], "unit": "who"}, "lies in several groups of 'region'.*list them in `groups`"),
         ({}, {"unit": "who", "most_rows_per_unit": 1}, "row 1 .* 'who' holds 'a'.*most_rows_per_unit"),
         ({"who": ["a", None, "b", "c"]}, {"unit": "who"}, "row 2 .*no unit"),
     ],
@@ -79,7 +83,7 @@ def test_a_likely_slip_is_printed_with_the_answer(model, words):
 
 
 def test_too_many_groups_are_refused():
-    with pytest.raises(sb.InputError, match="'id' brings the groups to 201, and the limit is 200"):
+    with pytest.raises(sb.InputError, match="'id' has 201 groups, and the limit for all of `by` is 200"):
         sb.evaluate({"id": range(201), "ok": [1] * 201}, model={"value": "ok", "range": [0, 1]}, by=["id"])
 
 

@@ -12,9 +12,10 @@ from stability_bounds.certification.tasks.regression import Regression
 from stability_bounds.certification.tasks.task import Task
 from stability_bounds.core.errors import InputError
 from stability_bounds.evaluation.answer import MetricInterval
-from stability_bounds.evaluation.evaluate import evaluate
+from stability_bounds.evaluation.evaluate import metric_intervals
 from stability_bounds.evaluation.metrics import METRICS
-from stability_bounds.evaluation.request import EvaluationOptions, ModelOutput
+from stability_bounds.evaluation.model_output import ModelOutput
+from stability_bounds.evaluation.request import EvaluationOptions
 from stability_bounds.tables.table import Column, Table
 
 
@@ -61,4 +62,4 @@ def _interval(name: HeldOutMetric, split: Split, proof: Proof, delta: float) -> 
     table = Table(
         "", len(labels), [Column(key, "number", cells.astype(np.float64)) for key, cells in columns.items()]
     )
-    return evaluate(options, table).metrics[0]
+    return metric_intervals(options, table)[0]

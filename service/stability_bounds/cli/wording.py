@@ -1,48 +1,73 @@
-"""An evaluation's messages, with the command's options in place of the request's fields."""
+"""An evaluation's answer and refusals for a terminal, with the command's options for the request's fields."""
 
-import re
+import textwrap
 
 from stability_bounds.core.errors import InputError
+from stability_bounds.core.wording import quoted, rounded_down, rounded_up, spelt
+from stability_bounds.evaluation.answer import Evaluation
+from stability_bounds.evaluation.model_output import ModelOutput
 from stability_bounds.evaluation.request import EvaluationOptions
 from stability_bounds.tables.options import ReadOptions
 
-_FIELD = rf"({'|'.join(EvaluationOptions.model_fields)})((?:/\w+)*)"
-_READING = rf"\b({'|'.join(ReadOptions.model_fields)})="
-_QUOTED = r"""(?<!\w)(?:'[^']*'|"[^"]*")"""  # a user's own text, which stays as it is
-# Names with an underscore, and the places where a plain word stands for a field.
-_NAMED = (
-    r"\b(?:held_out|missing_outputs|most_rows_per_unit)\b|(?<=in )(?:by|groups)(?=$|[.;])"
-    r"|(?<=as )(?:score|prediction|positive)(?=[,.])"
-    r"|(?<=give )clip\b|(?<=needs )(?:unit|costs)\b|(?<=needs its )range\b|(?<=State the )threshold\b"
-    r"|^label(?= is required)|(?<=as the )unit\b"
-)
+_WIDTH = 100
+_BASELINE_FIELDS = ("score", "prediction", "probabilities", "value", "threshold", "where")
 
 
-def in_options(text: str) -> str:
-    return re.sub(f"{_QUOTED}|({_NAMED})", lambda found: _option(found[1]) if found[1] else found[0], text)
+def text_report(evaluation: Evaluation) -> str:
+    records = evaluation.shown_records()
+    names = [name for name in records[0] if any(record[name] for record in records)]
+    table = [names, *([_printable(str(record[name] or "")) for name in names] for record in records)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    gaps = [
+        f"The largest gap in {one.metric} by {quoted(one.by)} is between {rounded_down(one.largest_gap.lower)} "
+        f"and {rounded_up(one.largest_gap.upper)}."
+        for one in evaluation.groups
+        if one.of == "model"
+    ]
+    verdicts = [f"{one.verdict.replace('_', ' ').upper()}: {one.detail}" for one in evaluation.requirements]
+    parts = [
+        _wrapped([evaluation.statement]),
+        "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table),
+        _wrapped(gaps),
+        _wrapped(evaluation.note_lines()),
+        _wrapped([*verdicts, evaluation.verdict()] if verdicts else []),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
-def refusal_in_options(refusal: InputError) -> str:
-    detail = re.sub(
-        f"{_QUOTED}|{_READING}",
-        lambda found: f"--reading {found[0]}" if found[1] else found[0],
-        in_options(refusal.detail),
-    )
+def refusal_text(refusal: InputError) -> str:
+    """Led by the option that is to blame, in place of the pointer that leads a refusal of the request's form."""
     pointer = (refusal.pointer or "").removeprefix("/")
-    if re.fullmatch(_FIELD, pointer) and not detail.startswith(f"{pointer}: "):
-        detail = f"{pointer}: {detail}"
-    return re.sub(f"(?:^|(?<=; )){_FIELD}: ", lambda found: _blamed(*found.groups()), detail)
+    detail = spelt(refusal.detail.removeprefix(f"{pointer}: "), _option)
+    field, *inner = pointer.split("/")
+    if field in ("model", "baseline", "candidates"):
+        inner = [name for name in inner if name in ModelOutput.model_fields]
+        return (
+            f"{_option(f'{field}.{inner[0]}', None)}: {detail}"
+            if inner
+            else "the baseline: " * (field == "baseline") + detail
+        )
+    return f"{_option(field, None)}: {detail}" if field in EvaluationOptions.model_fields else detail
 
 
-def _blamed(field: str, inner: str) -> str:
-    if field not in ("model", "baseline"):
-        return f"{_option(field)}: "
-    if not inner:
-        return "the baseline: " * (field == "baseline")
-    name = inner.split("/")[1]
-    is_own = field == "baseline" and name not in ("range", "clip")
-    return f"{_option('baseline_' * is_own + name)}: "
+def _option(field: str, value: str | None) -> str:
+    owner, _, name = field.rpartition(".")
+    if name == "dataset":
+        return "--baseline-file"
+    if name in ReadOptions.model_fields and name != "name":
+        return f"--reading {name}={'...' if value is None else value}"
+    if (owner == "baseline" and name in _BASELINE_FIELDS) or (owner, name) == ("model", "where"):
+        name = f"{owner}_{name}"
+    return f"--{name.replace('_', '-')}" + ("" if value is None else f" {value}")
 
 
-def _option(field: str) -> str:
-    return "--" + field.replace("_", "-")
+def _wrapped(sentences: list[str]) -> str:
+    lines = (_printable(spelt(sentence, _option)) for sentence in sentences)
+    return "\n".join(
+        textwrap.fill(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False) for line in lines
+    )
+
+
+def _printable(text: str) -> str:
+    """A group's name must not reach the terminal as an escape sequence, or a CI log as a command."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

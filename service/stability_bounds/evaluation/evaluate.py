@@ -1,194 +1,84 @@
-"""Shares delta among an evaluation's intervals, computes them, and judges its requirements."""
+"""From a request and its tables to the answer."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-import numpy as np
-
-from stability_bounds.core.errors import InputError
 from stability_bounds.core.version import VERSION
-from stability_bounds.evaluation import remarks
-from stability_bounds.evaluation.answer import Evaluation, GroupSummary, Interval, MetricInterval
-from stability_bounds.evaluation.cells import listed
-from stability_bounds.evaluation.gate import judge
-from stability_bounds.evaluation.metrics import METRICS, MetricName
-from stability_bounds.evaluation.outputs import OutputReader
-from stability_bounds.evaluation.request import EvaluationOptions, Requirement, Subject
-from stability_bounds.evaluation.statistics import MetricOfModels, Statistic
-from stability_bounds.evaluation.subsets import Grouping, Subset, read_groupings, read_units
-from stability_bounds.tables.shuffle import sorted_rows, table_generator
+from stability_bounds.evaluation import checks, statement
+from stability_bounds.evaluation.answer import Evaluation
+from stability_bounds.evaluation.choice import Choice, choose
+from stability_bounds.evaluation.findings import Comparison, EvaluatedFile, MetricInterval
+from stability_bounds.evaluation.gate import Condition, judge, required_groups
+from stability_bounds.evaluation.intervals import bound_all, summaries
+from stability_bounds.evaluation.request import EvaluationOptions, RecordedOptions
+from stability_bounds.evaluation.sample import Sample
+from stability_bounds.evaluation.selection import select_rows
 from stability_bounds.tables.table import Column, Table
 
-Place = tuple[str | None, str | None]
-"""A `by` column and one of its groups, or two Nones for all rows."""
 
-
-@dataclass(frozen=True)
-class _Part:
-    """Some rows, the metrics that they get, and the share of delta for all their intervals."""
-
-    place: Place
-    subset: Subset
-    metrics: Sequence[MetricName]
-    delta: float
-
-
-def evaluate(options: EvaluationOptions, table: Table) -> Evaluation:
-    reader = OutputReader(options, table)
-    outputs = {of: reader.read(of) for of in options.outputs}
-    units = read_units(table, options.unit, options.most_rows_per_unit)
-    groupings = read_groupings(options, table, units)
-    required = [
-        (requirement, place)
-        for at, requirement in enumerate(options.require)
-        for place in _places(requirement, groupings, options, table, f"/require/{at}")
+def evaluate(
+    options: EvaluationOptions,
+    table: Table,
+    datasets: Mapping[str, Table] | None = None,
+    file_names: Mapping[str | None, str | None] | None = None,
+) -> Evaluation:
+    """`datasets` are the tables that models name. `file_names` has the same keys, and None for `table`."""
+    selection = select_rows(options, table, datasets)
+    checks.check_rows(selection)
+    sample = Sample(selection)
+    required = required_groups(sample)
+    found = bound_all(sample)
+    intervals = [bounded.interval for bounded in found.values()]
+    files = [
+        EvaluatedFile(name=(file_names or {}).get(dataset), sha256=one.sha256)
+        for dataset, one in selection.tables.items()
     ]
-
-    columns = used_columns(options, table)
-    order = sorted_rows(columns)
-    generator = table_generator(options.seed, columns, order)
-    parts = [
-        _Part(
-            (None, None),
-            Subset(order, units),
-            options.reported_metrics,
-            options.delta / (1 + bool(groupings)),
-        )
-    ]
-    for grouping in groupings:
-        delta = options.delta / 2 / len(groupings) / len(grouping.groups.names)
-        names = _metrics_of(grouping, options, table)
-        parts += [
-            _Part((grouping.column, name), rows, names, delta)
-            for name, rows in grouping.subsets(order, units)
-        ]
-
-    metrics = {
-        name: MetricOfModels(name, outputs)
-        for name in dict.fromkeys(n for part in parts for n in part.metrics)
-    }
-    found: dict[tuple[MetricName, Subject, Place], tuple[MetricInterval, Statistic]] = {}
-    for part in parts:
-        for name in part.metrics:
-            statistics = metrics[name].on(part.subset, generator)
-            each_side = part.delta / len(part.metrics) / len(statistics) / 2
-            for of, statistic in statistics.items():
-                found[name, of, part.place] = _interval(name, of, part, statistic, each_side), statistic
-
-    intervals = [interval for interval, _ in found.values()]
-    requirements = [
-        judge(requirement, *found[requirement.metric, requirement.of, place], options, table.rows)
-        for requirement, place in required
-    ]
-    unit_count = None if units is None else len(units.divisors)
-    notes = [*reader.notes, *remarks.notes(options, table, columns, groupings, intervals)]
+    comparison = list(_comparison(options, intervals))
+    if options.is_choice:
+        choice = choose(sample, found, required)
+        verdict = statement.on_choice(options, choice.candidates, choice.chosen, choice.reason)
+    else:
+        conditions = [Condition(one, found[one.metric, one.of, group]) for one, group in required]
+        choice = Choice([], None, None, [judge(one, sample, options.delta_of_look) for one in conditions])
+        verdict = statement.on_comparison(options, comparison, files) if comparison else ""
+    stated = statement.stated_intervals(intervals, choice.chosen, choice.requirements)
     return Evaluation(
         name=options.name,
-        guarantee="high_probability" if options.held_out else "estimate",
-        statement=remarks.statement(options, intervals, table.rows, unit_count),
+        guarantee="estimate" if options.unstated else "high_probability",
+        statement=f"{verdict} {statement.on_intervals(sample, stated, len(intervals))}".lstrip(),
         delta=options.delta,
-        passed=bool(requirements) and all(requirement.verdict == "met" for requirement in requirements),
+        passed=bool(required) and all(requirement.verdict == "met" for requirement in choice.requirements),
         metrics=intervals,
-        groups=list(_summaries(intervals)),
-        requirements=requirements,
-        rows=table.rows,
-        units=unit_count,
-        assumptions=list(remarks.assumptions(options, groupings)),
-        notes=list(dict.fromkeys(notes)),
+        groups=list(summaries(intervals)),
+        requirements=choice.requirements,
+        comparison=comparison,
+        candidates=choice.candidates,
+        chosen=choice.chosen,
+        reason=choice.reason,
+        rows=selection.count,
+        units=sample.whole.unit_count,
+        assumptions=list(statement.assumptions(sample)),
+        notes=list(dict.fromkeys(checks.notes(sample, intervals))),
         data_sha256=table.sha256,
-        request=EvaluationOptions(
-            **{name: getattr(options, name) for name in EvaluationOptions.model_fields}
-        ),
+        files=files,
+        request=RecordedOptions(**{name: getattr(options, name) for name in RecordedOptions.model_fields}),
         version=VERSION,
     )
 
 
+def metric_intervals(options: EvaluationOptions, table: Table) -> list[MetricInterval]:
+    """The intervals alone, for a caller that has checked its rows."""
+    return [bounded.interval for bounded in bound_all(Sample(select_rows(options, table))).values()]
+
+
 def used_columns(options: EvaluationOptions, table: Table) -> list[Column]:
-    references = [
-        *(output.column for output in options.outputs.values()),
-        options.label,
-        options.unit,
-        *options.by,
-    ]
-    return [table.columns[table.position(reference, "")] for reference in references if reference is not None]
+    return select_rows(options, table).output_columns
 
 
-def _metrics_of(grouping: Grouping, options: EvaluationOptions, table: Table) -> list[MetricName]:
-    """Within one class, precision, recall and AUC mean nothing."""
-    if options.label is None or grouping.position != table.position(options.label, "/label"):
-        return options.reported_metrics
-    if means := [name for name in options.reported_metrics if METRICS[name].is_mean]:
-        return means
-    raise InputError("none of the metrics means anything within one class; add error or accuracy", "/metrics")
-
-
-def _places(
-    requirement: Requirement,
-    groupings: list[Grouping],
-    options: EvaluationOptions,
-    table: Table,
-    pointer: str,
-) -> list[Place]:
-    if requirement.by is None and requirement.group is None:
-        return [(None, None)]
-    if requirement.by is not None:
-        position = table.position(requirement.by, f"{pointer}/by")
-        groupings = [grouping for grouping in groupings if grouping.position == position]
-    if not groupings:
-        raise InputError("a requirement of a group needs the group's column in by", pointer)
-    if requirement.group is None:
-        chosen = [(groupings[0], name) for name in groupings[0].groups.names]
-    else:
-        positions = [(grouping, grouping.groups.position(requirement.group)) for grouping in groupings]
-        chosen = [(grouping, grouping.groups.names[at]) for grouping, at in positions if at >= 0]
-        if len(chosen) != 1:
-            known = "; ".join(f"{listed([one.column])} has {listed(one.groups.names)}" for one in groupings)
-            fault = "several columns have, so name one in by" if chosen else "no row has"
-            raise InputError(
-                f"{listed([str(requirement.group)])} is a group that {fault}: {known}", f"{pointer}/group"
-            )
-    if requirement.metric not in _metrics_of(chosen[0][0], options, table):
-        raise InputError(
-            f"{requirement.metric} means nothing within one class; use error or accuracy", pointer
-        )
-    return [(grouping.column, name) for grouping, name in chosen]
-
-
-def _interval(
-    name: MetricName, of: Subject, part: _Part, statistic: Statistic, delta: float
-) -> MetricInterval:
-    lower, upper = statistic.lower(delta), statistic.upper(delta)
-    by, group = part.place
-    return MetricInterval(
-        metric=name,
-        of=of,
-        by=by,
-        group=group,
-        observed=statistic.observed,
-        lower=lower,
-        upper=upper,
-        rows=statistic.rows,
-        note=remarks.on_width(name, statistic, upper - lower, part.subset),
-    )
-
-
-def _summaries(intervals: list[MetricInterval]) -> Iterator[GroupSummary]:
-    across: dict[tuple[str, MetricName, Subject], list[MetricInterval]] = {}
-    for interval in intervals:
-        if interval.by is not None:
-            across.setdefault((interval.by, interval.metric, interval.of), []).append(interval)
-    for (by, name, of), groups in across.items():
-        lower, upper = np.array([[group.lower, group.upper] for group in groups]).T
-        observed = [group.observed for group in groups if group.observed is not None]
-        is_complete = len(observed) == len(groups)
-        widest_gaps = np.subtract.outer(upper, lower)
-        np.fill_diagonal(widest_gaps, 0)  # a group does not differ from itself
-        gap = Interval(
-            observed=max(observed) - min(observed) if is_complete else None,
-            lower=max(0.0, lower.max() - upper.min()),
-            upper=widest_gaps.max(),
-        )
-        mean = Interval(
-            observed=np.mean(observed) if is_complete else None, lower=lower.mean(), upper=upper.mean()
-        )
-        yield GroupSummary(metric=name, of=of, by=by, largest_gap=gap, mean=mean)
+def _comparison(options: EvaluationOptions, intervals: list[MetricInterval]) -> Iterator[Comparison]:
+    for one in intervals:
+        if one.of == "difference" and one.group is None:
+            verdict: Any = "higher" if one.lower > 0 else "lower" if one.upper < 0 else "undecided"
+            if verdict != "undecided" and (better := options.better(one.metric)):
+                verdict = "better" if verdict == better else "worse"
+            yield Comparison(metric=one.metric, verdict=verdict)

@@ -1,178 +1,253 @@
 """Reads the labels and the models' outputs. A cell that cannot be used is refused, and never dropped."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Floats
-from stability_bounds.evaluation.answer import EvaluationNote
-from stability_bounds.evaluation.cells import Cells, listed
-from stability_bounds.evaluation.metrics import METRICS, Flags, Outputs
-from stability_bounds.evaluation.request import EvaluationOptions, ModelOutput, Subject
-from stability_bounds.evaluation.wording import counted
-from stability_bounds.tables.checks import similar_labels
+from stability_bounds.core.wording import counted, listed, quoted
+from stability_bounds.evaluation.cells import Cells
+from stability_bounds.evaluation.classes import Classes, positive_among
+from stability_bounds.evaluation.findings import EvaluationNote, NoteKind
+from stability_bounds.evaluation.metrics import CLASSIFIERS, Flags, Outputs
+from stability_bounds.evaluation.model_output import WHY_CLIP, ModelOutput
+from stability_bounds.evaluation.selection import Selection
 from stability_bounds.tables.encoding.cells import with_markers_as_values
-from stability_bounds.tables.labels import ExactLabels, exact_labels, match_labels
-from stability_bounds.tables.table import Column, Table
-from stability_bounds.tables.values import spell, value_key
+from stability_bounds.tables.labels import exact_labels
+from stability_bounds.tables.values import spell
 
-_USUAL_LABELS = ({"0", "1"}, {"-1", "1"})
 _EVERY_ROW = "Every row needs one, since leaving rows out would bias the metrics"
+_ROUNDING_OF_A_SUM = 0.05
+_NEEDS_NO_THRESHOLD = {"auc", "brier", "log_loss"}
 
 
 @dataclass
 class OutputReader:
-    options: EvaluationOptions
-    table: Table
+    selection: Selection
     notes: list[EvaluationNote] = field(default_factory=list)
 
-    def read(self, subject: Subject) -> Outputs:
-        output = self.options.outputs[subject]
-        cells = Cells.of(self.table, output.column, f"/{subject}/{output.field}")
-        outputs = Outputs()
-        if costs := self.options.costs:
-            outputs.costs = costs.false_positive, costs.false_negative
+    def __post_init__(self) -> None:
+        self._options = self.selection.options
+
+    def read(self) -> dict[str, Outputs]:
+        """By the names that the answer's `of` gives the models."""
         read = {
-            "prediction": self._classes,
+            "prediction": self._classifier,
             "score": self._scores,
+            "probabilities": self._probabilities,
             "regression": self._errors,
             "value": self._values,
-        }[output.kind]
-        read(outputs, output, cells)
-        return outputs
-
-    def _classes(self, outputs: Outputs, _output: ModelOutput, cells: Cells) -> None:
-        names, true, (predicted,) = match_labels(self._labels().column, [cells.column], cells.pointer)
-        missing = self._admitted(cells, predicted < 0)
-        unmatched = predicted > true.max()
-        remedy = "Name a column of probabilities as score, or give clip for regression"
-        cells.refuse(unmatched & cells.fractions, "a fraction that is no label", remedy)
-        outputs.wrong = predicted != true
-        if self._needs_positive:
-            if (unmatched | missing).all() and unmatched.any() and true.max() > 0:
-                detail = (
-                    f"no prediction in {cells.name} is one of the labels, {listed(names[: true.max() + 1])}"
+        }
+        stated = {pointer: read[one.kind](one, pointer) for pointer, one in self._options.outputs.items()}
+        if costs := self._options.costs:
+            both = costs.false_positive, costs.false_negative
+            stated = {pointer: replace(outputs, costs=both) for pointer, outputs in stated.items()}
+        found = {}
+        for name, (output, pointer, threshold) in self._options.evaluated.items():
+            found[name] = stated[pointer]
+            if threshold is not None:
+                found[name] = replace(
+                    found[name], threshold=self._cells(output, pointer).column.nearest(threshold)
                 )
-                raise InputError(detail, cells.pointer)
-            positive = self._positive(ExactLabels(names, true))
-            outputs.positive = true == positive
-            outputs.predicted_positive = np.where(missing, ~outputs.positive, predicted == positive)
-        self.notes += _on_similar_labels(names)
-        if unmatched.any():
-            detail = (
-                f"No row has the label {listed(names[true.max() + 1 :])}, so the "
-                f"{counted(int(unmatched.sum()), 'such predictions')} in {cells.name} can only be wrong."
-            )
-            self.notes.append(EvaluationNote(kind="unmatched_predictions", detail=detail))
+        return found
 
-    def _scores(self, outputs: Outputs, output: ModelOutput, cells: Cells) -> None:
-        labels = exact_labels(self._labels().column, "/label")
-        outputs.positive = labels.codes == self._positive(labels)
-        scores = cells.numbers("Name a column of classes as prediction")
-        improbable, metrics = (scores < 0) | (scores > 1), set(self.options.reported_metrics)
-        if "brier" in metrics:
-            cells.refuse(improbable, "outside [0, 1]", "The Brier score needs probabilities")
-        if output.threshold is None and metrics != {"auc"}:
-            remedy = "State the threshold, since 0.5 is the default only for probabilities"
-            cells.refuse(improbable, "outside [0, 1]", remedy)
-        is_high = {"wrong": ~outputs.positive, "highest": True}.get(self.options.missing_outputs or "", False)
-        missing = self._admitted(cells, np.isnan(scores))
-        outputs.scores = np.where(missing, np.where(is_high, np.inf, -np.inf), scores)
-        threshold = 0.5 if output.threshold is None else output.threshold
-        outputs.predicted_positive = outputs.scores >= threshold
-        if metrics - {"auc", "brier"}:
-            self.notes += _on_threshold(cells, threshold, outputs.predicted_positive[~missing])
-        outputs.wrong = outputs.predicted_positive != outputs.positive
+    @cached_property
+    def classes(self) -> Classes | None:
+        if not self._options.kinds <= set(CLASSIFIERS):
+            return None
+        predictions = {
+            pointer: self._predicted_classes(one, pointer)
+            for pointer, one in self._options.outputs.items()
+            if one.prediction is not None
+        }
+        classes = Classes(self._options, self._labels, predictions)
+        self.notes += classes.notes()
+        return classes
 
-    def _errors(self, outputs: Outputs, output: ModelOutput, cells: Cells) -> None:
-        assert output.clip is not None
-        predicted = cells.numbers()
-        self._admitted(cells, np.isnan(predicted))
-        with np.errstate(
-            over="ignore"
-        ):  # a missing prediction, however it is counted, errs by the whole clip
-            outputs.values = np.fmin(np.abs(predicted - self._labels().numbers()), output.clip)
-        outputs.range = 0.0, output.clip
-
-    def _values(self, outputs: Outputs, output: ModelOutput, cells: Cells) -> None:
-        assert output.range is not None
-        low, high = outputs.range = output.range[0], output.range[1]
-        remedy = "For words such as pass and fail, name the one that counts as 1 as positive"
-        values = cells.numbers(remedy) if self.options.positive is None else self._passes(cells)
-        remedy = "The range must hold every value that is possible"
-        cells.refuse((values < low) | (values > high), f"outside the range [{low:g}, {high:g}]", remedy)
-        missing = self._admitted(cells, np.isnan(values))
-        outputs.values = np.where(missing, low if self.options.missing_outputs == "lowest" else high, values)
-
-    def _passes(self, cells: Cells) -> Floats:
-        words = exact_labels(cells.column, cells.pointer)
-        return np.where(words.codes < 0, np.nan, words.codes == self._positive(words))
-
-    @property
-    def _needs_positive(self) -> bool:
-        return any(METRICS[name].needs_positive for name in self.options.reported_metrics)
-
+    @cached_property
     def _labels(self) -> Cells:
-        assert self.options.label is not None
-        labels = Cells.of(self.table, self.options.label, "/label")
-        if self.options.positive is not None:  # a label that the request names is a value, even if it is NA
-            labels = Cells(with_markers_as_values(labels.column, [spell(self.options.positive)]), "/label")
+        assert self._options.label is not None
+        labels = self.selection.cells(self._options.label, "/label")
+        # A label that the request names is a value, even if it is NA.
+        named = [self._options.positive, *(self._options.first.classes or ())]
+        column = with_markers_as_values(labels.column, [spell(one) for one in named if one is not None])
+        labels = replace(labels, column=column)
         labels.refuse(labels.missing, "no label", _EVERY_ROW)
         return labels
 
-    def _positive(self, labels: ExactLabels) -> int:
-        """The positive label's position among the names, or one that no row has."""
-        true_names = labels.names[: labels.codes.max() + 1]
-        if self.options.positive is None:
-            if not any({value_key(name) for name in true_names} <= usual for usual in _USUAL_LABELS):
+    def _cells(self, output: ModelOutput, pointer: str, at: int = 0) -> Cells:
+        return self.selection.source_of(output).cells(output.columns[at], f"{pointer}/{output.field}")
+
+    def _predicted_classes(self, output: ModelOutput, pointer: str) -> Cells:
+        """One fraction is a wrong answer. Where most are, the column holds no classes."""
+        cells = self._cells(output, pointer, -1)
+        numbers = cells.column.numbers
+        fractions = np.floor(numbers) < numbers
+        if cells.column.type == "number" and 2 * np.count_nonzero(fractions) > len(numbers):
+            is_label = np.isin(numbers[fractions], self._labels.column.numbers)
+            if 2 * np.count_nonzero(~is_label) > len(numbers):
                 raise InputError(
-                    f"say which label is positive: the labels are {listed(true_names)}", "/positive"
+                    f"{cells.name} holds mostly fractions, and a prediction is a class. Give classes, not probabilities, "
+                    f"or evaluate those as a `score`. For a regression, give `clip`: {WHY_CLIP}",
+                    cells.pointer,
                 )
-            position = labels.position(1)
-            return position if position >= 0 else len(labels.names)
-        position = labels.position(self.options.positive)
-        if not 0 <= position < len(true_names):
-            wanted = listed([spell(self.options.positive)])
-            raise InputError(
-                f"no row has the positive label {wanted}: they are {listed(true_names)}", "/positive"
+        return cells
+
+    def _classifier(self, output: ModelOutput, pointer: str) -> Outputs:
+        assert self.classes is not None
+        outputs = Outputs(self.classes.labels, positive_class=self.classes.positive_class)
+        if output.clip is not None:
+            outputs = replace(outputs, range=(0.0, output.clip), clip=output.clip)
+        if output.prediction is None:
+            return outputs
+        predicted = self.classes.predicted[pointer]
+        self._admitted(self._cells(output, pointer, -1), predicted < 0)
+        return replace(outputs, predictions=self.classes.as_outputs(predicted))
+
+    def _scores(self, output: ModelOutput, pointer: str) -> Outputs:
+        outputs, metrics = self._classifier(output, pointer), set(self._options.reported_metrics)
+        cells, of_label = self._cells(output, pointer), None
+        if output.probabilities is None:
+            scores = cells.numbers("Name a column of classes as `prediction`")
+        else:
+            scores, of_label, _ = self._by_class(output, pointer)
+        improbable = (scores < 0) | (scores > 1)
+        if metrics & {"brier", "log_loss"}:
+            cells.refuse(improbable, "outside [0, 1]", "The Brier score and the log loss need probabilities")
+        uses_threshold = bool(metrics - _NEEDS_NO_THRESHOLD) or self._options.per_class
+        if uses_threshold and output.threshold in (None, "choose"):
+            remedy = "State the `threshold`, since the default and the usual grid suit only probabilities"
+            cells.refuse(improbable, "outside [0, 1]", remedy)
+        missing = self._admitted(cells, np.isnan(scores))
+        if "log_loss" in metrics:
+            of_label = np.where(outputs.positive, scores, 1 - scores) if of_label is None else of_label
+            outputs = replace(outputs, values=_log_loss(of_label))
+        if output.thresholds:
+            _refuse_other_scale(cells, max(output.thresholds), "threshold")
+        elif uses_threshold and output.prediction is None:
+            self._check_threshold(
+                cells, output.threshold if isinstance(output.threshold, float) else 0.5, scores
             )
-        for alike in _similar(labels.names):
-            if labels.names[position] in alike:
-                raise InputError(
-                    f"{listed(alike)} could all be the positive label; spell it one way", "/positive"
-                )
-        return position
+        if missing.any():
+            is_high = {"wrong": ~outputs.positive, "highest": True}.get(
+                self._options.missing_outputs or "", False
+            )
+            scores = np.where(missing, np.where(is_high, np.inf, -np.inf), scores)
+        return replace(outputs, scores=scores)
+
+    def _check_threshold(self, cells: Cells, threshold: float, scores: Floats) -> None:
+        _refuse_other_scale(cells, threshold, "threshold")
+        nearest = cells.column.nearest(threshold)
+        if not (scores >= nearest).any() or not (scores < nearest).any():
+            self._note(
+                "one_sided_threshold",
+                f"{'No' if (scores < nearest).any() else 'Every'} score in {cells.name} reaches the threshold of "
+                f"{threshold:g}, so it predicts one class for all rows. Check that this is the threshold that you meant.",
+            )
+
+    def _probabilities(self, output: ModelOutput, pointer: str) -> Outputs:
+        outputs = self._classifier(output, pointer)
+        assert self.classes is not None
+        scores, of_label, columns = self._by_class(output, pointer)
+        missing = self._admitted(self._cells(output, pointer), np.isnan(scores))
+        codes = self.classes.of_columns[pointer]
+        if output.prediction is None:
+            likeliest, highest = np.full(len(scores), -1), np.full(len(scores), -1.0)
+            for code, column in zip(codes, columns, strict=True):
+                likeliest[column > highest] = code
+                np.fmax(highest, column, out=highest)
+            outputs = replace(outputs, predictions=self.classes.as_outputs(np.where(missing, -1, likeliest)))
+        if self._options.top_k is not None:
+            # Of classes that tie, the later ranks higher, as in scikit-learn.
+            ahead, is_later = np.zeros(len(scores), np.int16), np.zeros(len(scores), bool)
+            for code, column in zip(codes, columns, strict=True):
+                ahead += (column > of_label) | (is_later & (column == of_label))
+                is_later |= self.classes.true == code
+            outputs = replace(outputs, in_top_k=(ahead < self._options.top_k) & is_later & ~missing)
+        scores = np.where(missing, np.where(outputs.positive, -np.inf, np.inf), scores)
+        return replace(outputs, scores=scores, values=_log_loss(of_label))
+
+    def _by_class(self, output: ModelOutput, pointer: str) -> tuple[Floats, Floats, list[Floats]]:
+        """Each row's probability of the positive class and of its label, NaN if any is missing, and all columns."""
+        assert self.classes is not None
+        true, columns = self.classes.true, []
+        total, of_positive, of_label = np.zeros((3, len(true)))
+        for at, code in enumerate(self.classes.of_columns[pointer].tolist()):
+            cells = self._cells(output, pointer, at)
+            columns.append(column := cells.numbers())
+            cells.refuse(
+                (column < 0) | (column > 1), "no probability", "Turn logits into probabilities first"
+            )
+            total += column
+            np.copyto(of_label, column, where=true == code)
+            of_positive = column if code == self.classes.positive else of_positive
+        if (is_off := np.abs(total - 1) > _ROUNDING_OF_A_SUM).any():
+            index = int(is_off.argmax())
+            detail = f"the probabilities of {cells.row(index)} add up to {total[index]:.3g}; give a column for every class"
+            raise InputError(detail, cells.pointer)
+        missing = np.isnan(total)
+        return np.where(missing, np.nan, of_positive), np.where(missing, np.nan, of_label), columns
+
+    def _errors(self, output: ModelOutput, pointer: str) -> Outputs:
+        assert output.clip is not None
+        cells, remedy = self._cells(output, pointer), "With `clip` it is regression, which needs numbers"
+        predicted = cells.numbers(remedy)
+        for one in (cells, self._labels):
+            _refuse_other_scale(one, output.clip, "clip")
+        missing = self._admitted(cells, np.isnan(predicted))
+        with np.errstate(over="ignore"):
+            errors = np.abs(predicted - self._labels.numbers(remedy))
+        # A missing prediction, however it is counted, errs by the whole clip.
+        return Outputs(values=np.where(missing, np.inf, errors), range=(0.0, output.clip), clip=output.clip)
+
+    def _values(self, output: ModelOutput, pointer: str) -> Outputs:
+        assert output.range is not None
+        cells, (low, high) = self._cells(output, pointer), output.range
+        remedy = "For words such as pass and fail, name the one that counts as 1 as `positive`"
+        values = cells.numbers(remedy) if self._options.positive is None else self._passes(cells)
+        _refuse_other_scale(cells, high, "range")
+        is_outside = (values < cells.column.nearest(low)) | (values > cells.column.nearest(high))
+        remedy = "The `range` must hold every value that is possible"
+        cells.refuse(is_outside, f"outside the range [{low:g}, {high:g}]", remedy)
+        missing = self._admitted(cells, np.isnan(values))
+        if_missing = low if self._options.missing_outputs == "lowest" else high
+        return Outputs(values=np.where(missing, if_missing, values.clip(low, high)), range=(low, high))
+
+    def _passes(self, cells: Cells) -> Floats:
+        words = exact_labels(cells.column, cells.pointer)
+        passing = positive_among(words.names, self._options.positive)
+        if len(others := [name for at, name in enumerate(words.names) if at != passing]) > 1:
+            detail = f"In {cells.name} only {quoted(words.names[passing])} counts as 1, and {listed(others)} count as 0."
+            self._note("counted_as_zero", f"{detail} For partial credit, give a column of numbers.")
+        return np.where(words.codes < 0, np.nan, words.codes == passing)
 
     def _admitted(self, cells: Cells, missing: Flags) -> Flags:
         """The rows with no output, if the request says how they count."""
-        if (counts_as := self.options.missing_outputs) is None:
+        if (counts_as := self._options.missing_outputs) is None:
             cells.refuse(
-                missing, "no output", "If the model failed there, say how that counts with missing_outputs"
+                missing, "no output", "If the model failed there, say how that counts with `missing_outputs`"
             )
         elif missing.any():
-            detail = f"{cells.name} has no output in {counted(int(missing.sum()), 'rows')}, counted as {counts_as}."
-            self.notes.append(EvaluationNote(kind="missing_outputs", detail=detail))
+            rows = counted(int(missing.sum()), "rows")
+            self._note("missing_outputs", f"{cells.name} has no output in {rows}, counted as {counts_as}.")
         return missing
 
+    def _note(self, kind: NoteKind, detail: str) -> None:
+        self.notes.append(EvaluationNote(kind=kind, detail=detail))
 
-def _on_threshold(cells: Cells, threshold: float, reached: Flags) -> Iterator[EvaluationNote]:
-    if reached.any() == reached.all():
-        detail = (
-            f"{'Every' if reached.all() else 'No'} score in {cells.name} reaches the threshold of {threshold:g}, "
-            "so it predicts one class for all rows. Check that this is the threshold that you meant."
+
+def _log_loss(of_label: Floats) -> Floats:
+    """Infinite where the output is missing."""
+    with np.errstate(divide="ignore"):
+        return np.where(np.isnan(of_label), np.inf, np.abs(np.log(of_label)))
+
+
+def _refuse_other_scale(cells: Cells, limit: float, field: str) -> None:
+    if cells.column.percent and limit > 1:
+        raise InputError(
+            f"{cells.name} has percent signs, which put it on a scale where 100% is 1, and `{field}` goes to "
+            f"{limit:g}. Give `{field}` on that scale, with {limit:g}% as {limit / 100:g}, or remove the signs",
+            cells.pointer,
         )
-        yield EvaluationNote(kind="one_sided_threshold", detail=detail)
-
-
-def _similar(names: list[str]) -> list[list[str]]:
-    return similar_labels(Column("", "category", np.empty(0), levels=names))
-
-
-def _on_similar_labels(names: list[str]) -> Iterator[EvaluationNote]:
-    if groups := _similar(names):
-        detail = (
-            f"{listed(groups[0])} differ only in case, spaces or a full stop, and count as different labels."
-        )
-        yield EvaluationNote(kind="similar_labels", detail=detail)

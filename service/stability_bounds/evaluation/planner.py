@@ -10,15 +10,21 @@ from scipy.special import betaincc, ndtri
 from stability_bounds.bounds.numeric import bisect
 from stability_bounds.core.errors import InputError, LimitExceeded, PreconditionFailed
 from stability_bounds.core.model import LARGEST, Amount, Fraction, Number, Real, Scale
+from stability_bounds.core.wording import confidence, counted
 from stability_bounds.evaluation.metrics import METRICS, jaccard_of_f1
-from stability_bounds.evaluation.request import Delta, Range, Target, check_range
-from stability_bounds.evaluation.wording import counted
+from stability_bounds.evaluation.model_output import Range, check_range
+from stability_bounds.evaluation.request import Delta, Target
 from stability_bounds.results import Result
 
 MOST_ROWS = 10**10
 USUAL_POWER = 0.8
 
 _SCANNED_COUNTS = 256
+_PLANNED_BY_ANOTHER = {
+    "balanced_accuracy": "the recall of the rarest class",
+    "macro_f1": "the F1 of the rarest class",
+    "root_mean_squared_error": "squared_error, with each number squared",
+}
 
 
 class EvaluationPlanRequest(Target):
@@ -34,7 +40,7 @@ class EvaluationPlanRequest(Target):
     """What you take the metric to be."""
     power: Annotated[Number, Field(ge=0.5, le=0.9999)] = USUAL_POWER
     """The probability that the test shows the requirement, if the metric is as expected."""
-    delta: Annotated[Delta, Field(lt=0.5)] = 0.05
+    delta: Delta = 0.05
     range: Range | None = None
     """One model's least and largest value on a row. It is [0, 1] for all but costs, errors in size, and means."""
     deviation: Amount | None = None
@@ -47,15 +53,19 @@ class EvaluationPlanRequest(Target):
 
     @model_validator(mode="after")
     def _fields_belong_together(self) -> Self:
+        if instead := _PLANNED_BY_ANOTHER.get(self.metric):
+            raise ValueError(f"{self.metric} has no plan of its own; plan for {instead}")
         if self.disagreement is not None and (self.of != "difference" or self.deviation is not None):
-            raise ValueError("disagreement belongs to a difference, in place of deviation")
+            raise ValueError("`disagreement` belongs to a difference, in place of `deviation`")
         if self.is_exact and (self.deviation is not None or self.range is not None):
-            raise ValueError(f"{self.metric} is a proportion, whose range and deviation follow from expected")
+            raise ValueError(
+                f"{self.metric} is a proportion, whose `range` and `deviation` follow from `expected`"
+            )
         if self.range is not None:
             check_range(self.range)
-        elif self.metric in ("cost", "absolute_error", "squared_error", "mean"):
+        elif self.metric in ("cost", "mean") or METRICS[self.metric].is_clipped:
             raise ValueError(
-                f"{self.metric} needs range: the least and the largest value that a row can have"
+                f"{self.metric} needs `range`: the least and the largest value that a row can have"
             )
         return self
 
@@ -82,10 +92,10 @@ def plan_evaluation(request: EvaluationPlanRequest) -> EvaluationPlan:
     if request.of == "difference":
         low, high = low - high, high - low
     if not low <= request.expected <= high:
-        raise InputError(f"expected must lie in the metric's range, [{low:g}, {high:g}]", "/expected")
+        raise InputError(f"`expected` must lie in the metric's range, [{low:g}, {high:g}]", "/expected")
     side = "at_most" if request.at_least is None else "at_least"
     if not low < request.limit < high:
-        raise InputError(f"{side} must lie inside the metric's range, ({low:g}, {high:g})", f"/{side}")
+        raise InputError(f"`{side}` must lie inside the metric's range, ({low:g}, {high:g})", f"/{side}")
     goal = f"{side.replace('_', ' ')} {request.limit:g}"
     if request.expected == request.limit or not request.allows(request.expected):
         detail = (
@@ -107,7 +117,7 @@ def plan_evaluation(request: EvaluationPlanRequest) -> EvaluationPlan:
     subject = f"the {'difference in ' * (request.of == 'difference')}{metric.words}"
     statement = (
         f"If {subject} is {request.expected:g}, a test on {'' if request.is_exact else 'about '}"
-        f"{counted(rows, metric.counted)} or more shows that it is {goal} at delta = {request.delta:g}, with "
+        f"{counted(rows, metric.counted)} or more shows that it is {goal} at {confidence(request.delta)} confidence, with "
         f"probability {'at least' if request.is_exact else 'about'} {request.power:g}."
     )
     return EvaluationPlan(
@@ -162,7 +172,7 @@ def _estimated_rows(request: EvaluationPlanRequest, expected: float, target: flo
         if request.disagreement < abs(request.expected):
             raise InputError("two models disagree at least as often as their metrics differ", "/disagreement")
         deviation = math.sqrt(request.disagreement - request.expected**2) / width
-    delta = request.delta / 2 if request.metric == "auc" else request.delta
+    delta = request.delta
     if request.of == "difference" and not METRICS[request.metric].shares_denominator:
         # Two separate bounds are subtracted, so the models' agreement gains nothing.
         delta, deviation = delta / 2, math.sqrt(expected * (1 - expected))

@@ -1,20 +1,22 @@
 """Which rows belong together, and which belong to each group."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from stability_bounds.bounds.baselines.bounded_mean.ratio import Pairs
 from stability_bounds.core.errors import InputError, LimitExceeded, PreconditionFailed
-from stability_bounds.core.model import Floats
-from stability_bounds.evaluation.cells import Cells, listed
+from stability_bounds.core.model import Floats, Real
+from stability_bounds.core.wording import listed, quoted
+from stability_bounds.evaluation.cells import Cells
 from stability_bounds.evaluation.metrics import RowRatio
-from stability_bounds.evaluation.request import MOST_GROUPS, EvaluationOptions
-from stability_bounds.tables.encoding.cells import with_markers_as_values
-from stability_bounds.tables.labels import ExactLabels, exact_labels
+from stability_bounds.evaluation.shuffle import generator, row_digests
+from stability_bounds.tables.encoding.source import LabelValue
+from stability_bounds.tables.labels import ExactLabels
 from stability_bounds.tables.table import Rows, Table
-from stability_bounds.tables.values import EXACT_INTEGERS, spell
+from stability_bounds.tables.values import spell
 
 EMPTY_GROUP = "(empty)"
 
@@ -27,104 +29,113 @@ class Units:
 
 
 def read_units(table: Table, unit: str | int | None, most: int | None) -> Units | None:
+    return None if unit is None else units_of(Cells.of(table, unit, "/unit"), most)
+
+
+def units_of(cells: Cells, most: int | None) -> Units:
     """`most` is the most rows that a unit can have, if rows count equally."""
-    if unit is None:
-        return None
-    cells = Cells.of(table, unit, "/unit")
     cells.refuse(cells.missing, "no unit", "Give a row that stands alone a unit of its own")
-    keys, codes = cells.column.numbers, cells.column.codes
-    if codes is not None:  # 7 and 07 make one unit, which is safe where keeping them apart might not be
-        is_number = np.abs(keys) < EXACT_INTEGERS
-        by_number = np.unique(np.where(is_number, keys, 0), return_inverse=True)[1]
-        keys = np.where(is_number, by_number, -1.0 - codes)
-    _, of_row, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    of_row = cells.identities()
+    sizes = np.bincount(of_row)
     if most is None:
         return Units(of_row, sizes)
-    fault = f"a unit with more than most_rows_per_unit = {most} rows"
+    fault = f"a unit with more than the {most} rows of `most_rows_per_unit`"
     cells.refuse(sizes[of_row] > most, fault, "State a limit that no unit can pass, or leave it out")
     return Units(of_row, np.full(len(sizes), most))
 
 
-class Subset:
-    """All rows, or one group's, in an order that follows from their values and not from the file."""
-
-    def __init__(self, rows: Rows, units: Units | None) -> None:
-        self.rows = rows
-        self.has_units = units is not None
-        if units is not None:
-            members, first, inverse = np.unique(units.of_row[rows], return_index=True, return_inverse=True)
-            as_they_appear = np.argsort(first)
-            self._unit = np.argsort(as_they_appear)[inverse]
-            self._divisors = units.divisors[members[as_they_appear]]
-
-    @property
-    def units(self) -> int:
-        return len(self._divisors if self.has_units else self.rows)
-
-    @property
-    def weights(self) -> Floats:
-        """How much each row counts."""
-        return 1 / self._divisors[self._unit] if self.has_units else np.ones(len(self.rows))
-
-    def pairs(self, ratio: RowRatio) -> Pairs:
-        """One pair for each independent unit."""
-        a, b = ratio.a[self.rows], ratio.b[self.rows]
-        if self.has_units:
-            a, b = (np.bincount(self._unit, part, len(self._divisors)) / self._divisors for part in (a, b))
-        return Pairs.of(a, b)
-
-    def independent_draws(self, generator: np.random.Generator) -> Iterator[Rows]:
-        """Without end: at most one row of each unit, each with the probability that is its weight."""
-        while not self.has_units:
-            yield self.rows
-        by_unit = self.rows[np.argsort(self._unit, kind="stable")]
-        sizes = np.bincount(self._unit, minlength=len(self._divisors))
-        starts = np.cumsum(sizes) - sizes
-        while True:
-            slots = generator.integers(self._divisors)
-            yield by_unit[(starts + slots)[slots < sizes]]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grouping:
     """The groups of one column. A row in none of them has the code -1."""
 
-    position: int
     column: str
     groups: ExactLabels
     is_listed: bool
 
-    def subsets(self, order: Rows, units: Units | None) -> Iterator[tuple[str, Subset]]:
-        codes = self.groups.codes[order].astype(np.int16)  # which sorts in linear time
-        by_group = order[np.argsort(codes, kind="stable")]
-        ends = np.cumsum(np.bincount(codes + 1, minlength=len(self.groups.names) + 1))
-        for name, start, stop in zip(self.groups.names, ends, ends[1:], strict=False):
-            yield name, Subset(by_group[start:stop], units)
+
+class Subset:
+    """All rows, or some of them. Its methods take arrays with one entry for each of its own rows."""
+
+    def __init__(self, rows: Rows | slice, units: Units | None, units_count_equally: bool = False) -> None:
+        """Units do not count equally where rows do, or where some of a unit's rows may lie outside."""
+        self.rows, self.units, self.units_count_equally = rows, units, units_count_equally
+        self._splits: dict[Grouping, list[Subset]] = {}
+
+    @cached_property
+    def _own_units(self) -> Units:
+        """Those that have a row here, numbered from 0."""
+        assert self.units is not None
+        if isinstance(self.rows, slice):
+            return self.units
+        members, of_row = np.unique(self.units.of_row[self.rows], return_inverse=True)
+        return Units(of_row, self.units.divisors[members])
+
+    @property
+    def unit_count(self) -> int | None:
+        return None if self.units is None else len(self._own_units.divisors)
+
+    @property
+    def weights(self) -> Floats | None:
+        """How much each row counts, unless all count alike."""
+        return None if self.units is None else 1 / self._own_units.divisors[self._own_units.of_row]
+
+    def per_unit(self, values: Real) -> Real:
+        """Each independent unit's share of the values' sum."""
+        if self.units is None:
+            return values
+        units = self._own_units
+        return np.bincount(units.of_row, values, len(units.divisors)) / units.divisors
+
+    def pairs(self, ratio: RowRatio) -> Pairs:
+        """One pair for each independent unit, from a ratio over all the table's rows."""
+        return Pairs.of(self.per_unit(ratio.a[self.rows]), self.per_unit(ratio.b[self.rows]))
+
+    def split(self, grouping: Grouping) -> list["Subset"]:
+        if grouping not in self._splits:
+            parts = self.rows_by_code(grouping.groups.codes[self.rows], len(grouping.groups.names))
+            count_equally = self.units_count_equally and not grouping.is_listed
+            self._splits[grouping] = [Subset(rows, self.units, count_equally) for rows in parts]
+        return self._splits[grouping]
+
+    def rows_by_code(self, codes: Rows, count: int) -> list[Rows]:
+        """The table's rows that have each code from 0 to `count` - 1."""
+        codes = np.where(codes < count, codes, -1).astype(np.int16)  # which sorts in linear time
+        order = np.argsort(codes, kind="stable")
+        rows = order if isinstance(self.rows, slice) else self.rows[order]
+        return np.split(rows, np.cumsum(np.bincount(codes + 1, minlength=count + 1)))[1:-1]
+
+    def one_row_of_each_unit(self, columns: Sequence[Real], seed: int) -> Rows | slice:
+        """At most one, and each with the probability that is its weight. `columns` seed the draw."""
+        if self.units is None:
+            return slice(None)
+        units, columns = self._own_units, [*columns, self.weights]
+        digests, unit_digests = row_digests(columns), np.zeros(len(units.divisors), np.uint64)
+        np.add.at(unit_digests, units.of_row, digests)
+        unit_order = np.argsort(unit_digests)
+        ranks = np.argsort(unit_order)[units.of_row]
+        by_unit, sizes = np.lexsort((digests, ranks)), np.bincount(ranks, minlength=len(unit_order))
+        slots = generator(seed, [column[by_unit] for column in columns]).integers(units.divisors[unit_order])
+        drawn: Rows = by_unit[(np.cumsum(sizes) - sizes + slots)[slots < sizes]]
+        return drawn
 
 
-def read_groupings(options: EvaluationOptions, table: Table, units: Units | None) -> list[Grouping]:
-    pointers = {table.position(name, f"/by/{at}"): f"/by/{at}" for at, name in enumerate(options.by)}
-    if unused := options.groups.keys() - {table.columns[position].name for position in pointers}:
-        raise InputError(f"groups lists {listed(sorted(unused))}, which by does not name", "/groups")
-    groupings = []
-    for position, pointer in pointers.items():
-        column = table.columns[position]
-        found = exact_labels(
-            with_markers_as_values(column, list(column.marked)), pointer
-        )  # NA is a region too
-        if (wanted := options.groups.get(column.name)) is not None:
-            groups = _listed_groups(found, [spell(value) for value in wanted], column.name)
-        else:
-            groups = _with_empty_group(found)
-            _check_units_lie_in_one_group(groups, units, column.name, pointer)
-        groupings.append(Grouping(position, column.name, groups, is_listed=wanted is not None))
-        if (count := sum(len(grouping.groups.names) for grouping in groupings)) > MOST_GROUPS:
-            raise LimitExceeded(
-                f"the column {listed([column.name])} brings the groups to {count:,}, and the limit is "
-                f"{MOST_GROUPS}; merge its values, or list those that matter in groups",
-                pointer,
-            )
-    return groupings
+def read_grouping(cells: Cells, wanted: Sequence[LabelValue] | None, most: int, remedy: str) -> Grouping:
+    """`wanted` lists the groups. `most` is the limit on their number, and `remedy` says how to keep to it."""
+    column = cells.column
+    # Counting comes first, since naming a great many values takes seconds.
+    count = len(
+        wanted or np.unique((column.numbers if column.codes is None else column.codes)[~cells.missing])
+    )
+    if count <= most:
+        found = _with_empty_group(cells.groups())
+        groups = found if wanted is None else listed_groups(found, wanted)
+        if groups.codes.max() < 0:
+            detail = f"no row is in a listed group of {cells.name}, whose values are {listed(found.names)}"
+            raise InputError(detail, "/groups")
+        count = len(groups.names)
+    if count > most:
+        raise LimitExceeded(f"the column {cells.name} has {count:,} groups, and {remedy}", cells.pointer)
+    return Grouping(column.name, groups, is_listed=wanted is not None)
 
 
 def _with_empty_group(found: ExactLabels) -> ExactLabels:
@@ -133,31 +144,25 @@ def _with_empty_group(found: ExactLabels) -> ExactLabels:
     return ExactLabels([*found.names, EMPTY_GROUP], np.where(found.codes < 0, len(found.names), found.codes))
 
 
-def _listed_groups(found: ExactLabels, wanted: list[str], column: str) -> ExactLabels:
-    found = _with_empty_group(found)
-    positions = [found.position(name) for name in wanted]
-    names = [found.names[at] if at >= 0 else name for name, at in zip(wanted, positions, strict=True)]
-    if len(set(names)) < len(names):
-        raise InputError(f"a group of {listed([column])} is listed twice", "/groups")
-    if max(positions) < 0:
-        detail = f"no row is in a listed group of {listed([column])}, whose values are {listed(found.names)}"
-        raise InputError(detail, "/groups")
+def listed_groups(found: ExactLabels, wanted: Sequence[LabelValue]) -> ExactLabels:
+    """The wanted groups in their order, each once and as the rows spell it."""
+    positions = [found.position(one) for one in wanted]
+    named = {
+        found.names[at] if at >= 0 else spell(one): at for one, at in zip(wanted, positions, strict=True)
+    }
     codes = np.full(len(found.names) + 1, -1)
-    codes[positions] = np.arange(len(positions))
-    return ExactLabels(names, codes[found.codes])
+    codes[list(named.values())] = np.arange(len(named))
+    return ExactLabels(list(named), codes[found.codes])
 
 
-def _check_units_lie_in_one_group(
-    groups: ExactLabels, units: Units | None, column: str, pointer: str
-) -> None:
+def refuse_split_units(grouping: Grouping, units: Units | None, cells: Cells, consequence: str) -> None:
     if units is None:
         return
     group_of_unit = np.empty(len(units.divisors), np.int64)
-    group_of_unit[units.of_row] = groups.codes
-    if (elsewhere := group_of_unit[units.of_row] != groups.codes).any():
-        index = int(elsewhere.argmax())
+    group_of_unit[units.of_row] = grouping.groups.codes
+    if (elsewhere := group_of_unit[units.of_row] != grouping.groups.codes).any():
         raise PreconditionFailed(
-            f"the unit of row {index + 1} (index {index}) lies in several groups of {listed([column])}, so the "
-            f"groups cannot be read from the data; list them in groups. These rows have {listed(groups.names)}",
-            pointer,
+            f"the unit of {cells.row(int(elsewhere.argmax()))} lies in several groups of {quoted(grouping.column)}, "
+            f"so {consequence}. These rows have {listed(grouping.groups.names)}",
+            cells.pointer,
         )

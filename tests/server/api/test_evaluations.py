@@ -43,7 +43,7 @@ def test_an_evaluation_is_the_librarys_and_outlives_its_dataset_and_the_process(
     created = http.post(PATH, json=OPTIONS | {"data": {"dataset": dataset}})
     found, own = (
         created.json(),
-        sb.evaluate(rows(), **OPTIONS).model_dump(mode="json", exclude={"data_sha256"}),
+        sb.evaluate(rows(), **OPTIONS).model_dump(mode="json", exclude={"data_sha256", "files"}),
     )
     assert (created.status_code, found["passed"], found["guarantee"]) == (201, True, "high_probability")
     assert {name: found[name] for name in own} == own

@@ -1,31 +1,38 @@
-"""A test-set certificate for any model, from its predictions on held-out rows."""
+"""A test-set certificate for any model: one side of an evaluation of its predictions on held-out rows."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from stability_bounds.bounds.answer import rounded_up
 from stability_bounds.certification.existing.answer import ExistingCertificate, statement
-from stability_bounds.certification.methods.held_out import BOUNDED_MEAN, EXACT, held_out_terms
-from stability_bounds.certification.methods.split import total
-from stability_bounds.certification.notes import CertificateNote, on_majority, some
+from stability_bounds.certification.methods.held_out import BOUNDED_MEAN, EXACT
+from stability_bounds.certification.notes import CertificateNote, on_majority
 from stability_bounds.certification.options import CertificateDelta, Clip, Metric
 from stability_bounds.certification.outcome import ClassBound
-from stability_bounds.certification.report import INDEPENDENT_ROWS, class_bounds, delta_for_all
-from stability_bounds.certification.tasks.regression import clipped_loss, loss_name
+from stability_bounds.certification.report import INDEPENDENT_ROWS
+from stability_bounds.certification.tasks.regression import loss_name
+from stability_bounds.core.errors import InputError
 from stability_bounds.core.limits import LIST_LENGTH
 from stability_bounds.core.model import Flag, Model
-from stability_bounds.evaluation.cells import Cells
+from stability_bounds.core.validation import validated
+from stability_bounds.core.wording import rounded_up
+from stability_bounds.evaluation.cells import RefusedCell
+from stability_bounds.evaluation.checks import check_rows
+from stability_bounds.evaluation.intervals import metric_of
+from stability_bounds.evaluation.model_output import ModelOutput
+from stability_bounds.evaluation.quantities import MetricOfModels
+from stability_bounds.evaluation.request import EvaluationOptions
+from stability_bounds.evaluation.sample import Sample
+from stability_bounds.evaluation.selection import select_rows
+from stability_bounds.evaluation.subsets import Grouping, listed_groups
 from stability_bounds.tables.encoding.source import MOST_CLASSES, LabelValue
-from stability_bounds.tables.labels import ExactLabels, match_labels
 from stability_bounds.tables.options import ReadOptions
 from stability_bounds.tables.source import load_table
-from stability_bounds.tables.values import spell
 
 _BLANK = "(blank)"
-_NEEDS_NUMBERS = "With clip it is regression, which needs numbers"
+_POINTERS = {"/label": "/labels", "/model/prediction": "/predictions"}
 
 Values = Annotated[list[LabelValue], Field(min_length=1, max_length=LIST_LENGTH, fail_fast=True)]
 
@@ -57,15 +64,17 @@ class HeldOutPredictions(Model):
     """For regression: that loss, which is the default, or its square."""
     classes: Annotated[list[LabelValue], Field(min_length=1, max_length=MOST_CLASSES)] | None = None
     """Also bounds the error on each of these classes. They share half of delta."""
+    repeats_are_independent: Flag = False
+    """States that rows which look like copies are separate cases."""
 
     @model_validator(mode="after")
     def _fields_belong_together(self) -> Self:
         if len(self.predictions) != len(self.labels):
             raise ValueError(f"there are {len(self.predictions)} predictions and {len(self.labels)} labels")
         if self.metric is not None and self.clip is None:
-            raise ValueError("metric belongs to regression, which needs clip")
+            raise ValueError("`metric` belongs to regression, which needs `clip`")
         if self.classes is not None and self.clip is not None:
-            raise ValueError("clip makes it regression, which has no classes")
+            raise ValueError("`clip` makes it regression, which has no `classes`")
         return self
 
 
@@ -75,68 +84,91 @@ class PredictionsCertificate(ExistingCertificate):
 
 
 def certify_predictions(request: HeldOutPredictions) -> PredictionsCertificate:
-    delta = delta_for_all(request.delta, request.classes is not None)
-    classes, notes = None, list[CertificateNote]()
-    predictions, labels = (_cells(request, field) for field in ("predictions", "labels"))
-    if request.clip is None:
-        for cells in (predictions, labels):
-            remedy = "Send classes, not probabilities, or give clip for regression"
-            is_text = cells.column.type == "category"
-            cells.refuse(cells.fractions & (not is_text), "a fraction", remedy)
-        names, true, (predicted,) = match_labels(labels.column, [predictions.column], "/labels")
-        errors, majority = (predicted != true).astype(np.float64), 1 - np.bincount(true).max() / len(true)
-        unit, subject = 1.0, "error rate"
-        notes += _on_unmatched(names[true.max() + 1 :])
-        if request.classes is not None:
-            known = ExactLabels(names, true)
-            positions = [known.position(label) for label in request.classes]
-            wanted = {
-                names[at] if at >= 0 else spell(label): at
-                for label, at in zip(request.classes, positions, strict=True)
-            }
-            classes = class_bounds(
-                list(wanted),
-                (true == at for at in wanted.values()),
-                errors,
-                lambda rows, share: held_out_terms(errors[rows], share),
-                request.delta - delta,
-            )
-    else:
-        power, values = 1 + (request.metric == "squared"), labels.numbers(_NEEDS_NUMBERS)
-        errors = clipped_loss(predictions.numbers(_NEEDS_NUMBERS), values, request.clip, power)
-        majority = clipped_loss(np.quantile(values, 0.5, method="lower"), values, request.clip, power).mean()
-        unit, subject = request.clip**power, loss_name(request.clip, power)
-    terms = held_out_terms(errors, delta)
-    bound = min(total(terms), 1.0)
-    claim = f"the {subject} of the model on new rows is at most {rounded_up(unit * bound)}"
+    sample, classifies = _sample(request), request.clip is None
+    metric = metric_of(sample, sample.options.reported_metrics[0], ["model"])
+    delta = request.delta if request.classes is None else request.delta / 2
+    statistic = metric.on(sample.whole)
+    bound, observed, majority = (
+        statistic.upper(delta),
+        statistic.observed or 0.0,
+        _majority_error(sample, metric),
+    )
+    subject = (
+        "error rate" if request.clip is None else loss_name(request.clip, 1 + (request.metric == "squared"))
+    )
+    claim = f"the {subject} of the model on new rows is at most {rounded_up(bound)}"
+    # The evaluation's only notes here are on labels and predictions that do not match.
+    notes = [CertificateNote(kind="unlisted_classes", detail=note.detail) for note in sample.notes]
     return PredictionsCertificate(
-        error_bound=unit * bound,
+        error_bound=bound,
         guarantee="high_probability" if request.held_out else "estimate",
         delta=request.delta,
         statement=statement(claim, request.delta, None if request.held_out else "held_out"),
-        terms={name: unit * term for name, term in terms.items()},
-        vacuous=bound >= 1,
-        theorem=EXACT if request.clip is None else BOUNDED_MEAN,
+        terms={"observed": observed, "deviation": bound - observed},
+        vacuous=bound >= metric.scale,
+        theorem=EXACT if classifies else BOUNDED_MEAN,
         assumptions=[INDEPENDENT_ROWS, "The model was trained and chosen without these rows."],
-        rows=len(errors),
-        observed_error=unit * errors.mean(),
-        majority_error=unit * majority,
+        rows=statistic.rows,
+        observed_error=observed,
+        majority_error=majority,
         beats_majority=bound < majority,
-        classes=classes,
-        notes=[*notes, *on_majority(unit * bound, unit * majority, classifies=request.clip is None)],
+        classes=None if request.classes is None else _class_bounds(request, sample, metric, delta),
+        notes=[*notes, *on_majority(bound, majority, classifies=classifies)],
     )
 
 
-def _cells(request: HeldOutPredictions, field: str) -> Cells:
+def _sample(request: HeldOutPredictions) -> Sample:
     # Blank text would be read as a missing cell, and here it is an answer like any other.
-    values = [
-        _BLANK if isinstance(value, str) and not value.strip() else value for value in getattr(request, field)
+    columns = {
+        field: [
+            _BLANK if isinstance(one, str) and not one.strip() else one for one in getattr(request, field)
+        ]
+        for field in ("predictions", "labels")
+    }
+    options = {
+        "label": "labels",
+        "model": ModelOutput.model_construct(
+            prediction="predictions", clip=request.clip
+        ),  # whose range is wider
+        "metrics": ["error" if request.clip is None else f"{request.metric or 'absolute'}_error"],
+        "repeats_are_independent": request.repeats_are_independent,
+    }
+    try:
+        selection = select_rows(
+            validated(EvaluationOptions, options), load_table(columns, ReadOptions(missing=[]))
+        )
+        check_rows(selection)
+        return Sample(selection)
+    except InputError as refusal:
+        cell = f"/{refusal.index}" if isinstance(refusal, RefusedCell) else ""
+        refusal.pointer = _POINTERS.get(refusal.pointer or "", refusal.pointer or "") + cell
+        raise
+
+
+def _majority_error(sample: Sample, metric: MetricOfModels) -> float:
+    """Of always predicting the commonest label or, for regression, the median."""
+    outputs = sample.outputs["model"]
+    if outputs.labels is not None:
+        return float(1 - np.bincount(outputs.labels).max() / len(outputs.labels))
+    labels = sample.selection.cells("labels", "/labels").numbers()
+    with np.errstate(over="ignore"):
+        constant = replace(outputs, values=np.abs(labels - np.quantile(labels, 0.5, method="lower")))
+    return replace(metric, models=[constant]).on(sample.whole).observed or 0.0
+
+
+def _class_bounds(
+    request: HeldOutPredictions, sample: Sample, metric: MetricOfModels, delta: float
+) -> list[ClassBound]:
+    """Given all the labels, a class's rows are independent draws from that class."""
+    found = sample.selection.cells("labels", "/labels").groups()
+    classes = Grouping("labels", listed_groups(found, request.classes or []), is_listed=True)
+    statistics = [metric.on(rows) for rows in sample.whole.split(classes)]
+    return [
+        ClassBound(
+            label=label,
+            rows=one.rows,
+            observed_error=one.observed,
+            error_bound=one.upper(delta / len(statistics)),
+        )
+        for label, one in zip(classes.groups.names, statistics, strict=True)
     ]
-    (column,) = load_table({field: values}, ReadOptions(missing=[])).columns
-    return Cells(column, f"/{field}", is_listed=True)
-
-
-def _on_unmatched(unmatched: list[str]) -> Iterator[CertificateNote]:
-    if unmatched:
-        detail = f"No row has the label {some(unmatched)}, so those predictions all count as errors."
-        yield CertificateNote(kind="unlisted_classes", detail=detail)

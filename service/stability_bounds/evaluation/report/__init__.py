@@ -1,1 +1,1 @@
-"""An evaluation for readers: as one HTML page, and as text for a terminal."""
+"""An evaluation for readers, as one HTML page."""

@@ -3,26 +3,42 @@
 import json
 from datetime import datetime
 from functools import cache
+from typing import TYPE_CHECKING, Protocol
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-
-from stability_bounds.evaluation.answer import Evaluation
+from stability_bounds.core.wording import confidence, rounded
+from stability_bounds.evaluation.findings import JudgedRequirement, MetricInterval
 from stability_bounds.evaluation.report.panels import panels_of
-from stability_bounds.evaluation.wording import rounded, rounded_down, rounded_up
+from stability_bounds.evaluation.request import RecordedOptions
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 CONTENT_SECURITY_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
+class Reported(Protocol):
+    """An evaluation's answer. The template reads its other fields by name."""
+
+    @property
+    def request(self) -> RecordedOptions: ...
+
+    @property
+    def requirements(self) -> list[JudgedRequirement]: ...
+
+    def intervals_by_metric(self) -> list[list[MetricInterval]]: ...
+
+
 def html_report(
-    evaluation: Evaluation, made_at: datetime, id: str | None = None, earlier: int | None = None
+    evaluation: Reported, made_at: datetime, id: str | None = None, earlier: int | None = None
 ) -> str:
     """`earlier` counts the evaluations before it on the same rows, where there is a record of them."""
-    request = evaluation.request.model_dump(mode="json", exclude_none=True)
-    stated = {name: value for name, value in request.items() if value not in ([], {})}
+    request = evaluation.request.model_dump(mode="json", exclude_defaults=True) | {
+        "delta": evaluation.request.delta
+    }
     return _template().render(
         evaluation=evaluation,
-        panels=panels_of(evaluation),
-        request=json.dumps(stated, indent=2, ensure_ascii=False),
+        panels=panels_of(evaluation.intervals_by_metric(), evaluation.requirements),
+        request=json.dumps(request, indent=2, ensure_ascii=False),
         made_at=made_at,
         id=id,
         earlier=earlier,
@@ -31,7 +47,9 @@ def html_report(
 
 
 @cache
-def _template() -> Template:
+def _template() -> "Template":
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # most evaluations need no report
+
     environment = Environment(
         loader=PackageLoader(__package__, ""),
         autoescape=True,
@@ -39,5 +57,5 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"near": rounded, "down": rounded_down, "up": rounded_up}
+    environment.filters |= {"near": rounded, "confidence": confidence}
     return environment.get_template("page.html")

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from stability_bounds.evaluation.answer import Evaluation, JudgedRequirement, MetricInterval
+from stability_bounds.evaluation.findings import JudgedRequirement, MetricInterval, Scope
 
 _PADDING = 0.06
 _MOST_TICKS = 6
@@ -33,14 +33,18 @@ class Panel:
         return [step * at for at in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
-def panels_of(evaluation: Evaluation) -> list[Panel]:
-    required: dict[str, list[JudgedRequirement]] = {}
-    for requirement in evaluation.requirements:
-        required.setdefault(requirement.subject(), []).append(requirement)
+def panels_of(by_metric: list[list[MetricInterval]], requirements: list[JudgedRequirement]) -> list[Panel]:
+    required: dict[tuple[str | None, ...], list[JudgedRequirement]] = {}
+    for requirement in requirements:
+        required.setdefault(_key(requirement), []).append(requirement)
     return [
-        _panel([(interval, required.get(interval.subject(), [])) for interval in intervals])
-        for intervals in evaluation.intervals_by_metric()
+        _panel([(interval, required.get(_key(interval), [])) for interval in intervals])
+        for intervals in by_metric
     ]
+
+
+def _key(scope: Scope) -> tuple[str | None, ...]:
+    return scope.metric, scope.of, scope.by, scope.group
 
 
 def _panel(rows: list[tuple[MetricInterval, list[JudgedRequirement]]]) -> Panel:

@@ -1,7 +1,6 @@
 """Bounds E[a]/E[b] from independent pairs with 0 <= a <= b <= 1."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,7 +10,7 @@ from scipy.special import ndtri, ndtri_exp
 
 from stability_bounds.bounds.baselines.bounded_mean.gamma_sum import log_probability_positive
 from stability_bounds.bounds.baselines.held_out import clopper_pearson
-from stability_bounds.core.model import Floats
+from stability_bounds.core.model import Floats, Real
 
 _SLACK = 2e-9  # the search ends once the tail is below delta by no more than this share
 _MOST_ROUNDS = 200
@@ -26,9 +25,13 @@ class Pairs:
     counts: Floats
 
     @classmethod
-    def of(cls, a: Floats, b: Floats | None = None) -> Self:
-        """From one pair for each unit. Without `b` it is 1, and the ratio is the mean of `a`."""
-        if b is not None:
+    def of(cls, a: Real, b: Real = None) -> Self:
+        """From one pair for each unit, as numbers or flags. Without `b` it is 1, and the ratio is a's mean."""
+        if a.dtype == bool and b is not None and b.dtype == bool:
+            hits = np.count_nonzero(a)
+            tally = np.array([np.count_nonzero(b) - hits, hits], np.float64)
+            return cls(np.array([0.0, 1.0])[tally > 0], np.ones(2)[tally > 0], tally[tally > 0])
+        if b is not None and not b.all():
             a, b = a[b > 0], b[b > 0]  # the others move neither sum
         if b is None or (b == 1).all():
             distinct, counts = np.unique(a, return_counts=True)
@@ -101,20 +104,3 @@ class Pairs:
             previous = ratio, miss
             ratio = ratio - miss / slope if -math.inf < slope < 0 else math.nan
         return high
-
-
-def median_upper(samples: Sequence[Pairs], delta: float) -> float:
-    """The median of an odd number of samples' upper bounds, by selection, so that few are solved for."""
-    candidates = sorted(samples, key=lambda sample: sample.rough_upper(delta))
-    rank = len(candidates) // 2
-    while True:
-        bound = candidates.pop(rank).upper(delta)
-        is_below = [sample.log_tail(bound) <= math.log(delta) for sample in candidates]
-        below = sum(is_below)
-        if below == rank:
-            return bound
-        candidates = [
-            sample for sample, side in zip(candidates, is_below, strict=True) if side == (below > rank)
-        ]
-        if below < rank:
-            rank -= below + 1

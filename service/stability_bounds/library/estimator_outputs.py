@@ -1,0 +1,104 @@
+"""An estimator's outputs on a test set, or out of fold, in the form that an evaluation takes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stability_bounds.core.errors import InputError
+from stability_bounds.evaluation.model_output import WHY_CLIP
+from stability_bounds.evaluation.sample import MOST_FOLDS
+from stability_bounds.evaluation.subsets import read_units
+from stability_bounds.measurement.learner import Learner
+from stability_bounds.measurement.rows import as_array, count, indexable, take
+from stability_bounds.measurement.split import Split
+from stability_bounds.tables.encoding.source import MOST_CLASSES
+from stability_bounds.tables.source import load_table
+from stability_bounds.tables.table import Rows
+
+
+@dataclass
+class LabelledRows:
+    features: Any
+    labels: Any
+    seed: int
+    folds: Rows | None = None
+
+    @classmethod
+    def of(cls, X: Any, y: Any, seed: int) -> "LabelledRows":
+        if X is None or y is None:
+            raise InputError("an estimator needs its test rows, as in evaluate(model, X_test, y_test)")
+        rows = cls(indexable(X, "X"), as_array(indexable(y, "y")), seed)
+        if rows.labels.shape != (count(rows.features),):
+            raise InputError(
+                f"X has {count(rows.features):,} rows, and y has the shape {rows.labels.shape}", "/y"
+            )
+        return rows
+
+    def deal_folds(self, cv: object, unit: Any) -> None:
+        """Whole units, by a shuffle that ignores their labels and sizes."""
+        units = None if unit is None else read_units(load_table({"unit": unit}), 0, None)
+        of_row = np.arange(len(self.labels)) if units is None else units.of_row
+        if len(of_row) != len(self.labels):
+            raise InputError(f"`unit` has {len(of_row):,} rows, and y has {len(self.labels):,}", "/unit")
+        size = int(of_row.max(initial=-1)) + 1
+        if not isinstance(cv, int | np.integer) or not 2 <= cv <= min(MOST_FOLDS, size):
+            raise InputError(
+                f"`cv` is a number of folds, from 2 to {min(MOST_FOLDS, size)}. It is no splitter, since the guarantee "
+                "needs folds that ignore the labels",
+                "/cv",
+            )
+        order = Split.of(self.features, self.labels, 0, 0, self.seed).sample
+        self.folds = (order[order < size] % cv)[of_row]
+
+    def outputs(self, estimator: Any, settings: dict[str, Any]) -> dict[str, Any]:
+        """The fields of a model's output, with arrays for columns. `settings` are any others that were given."""
+        fields = {"name": type(estimator).__name__} | settings
+        if self.folds is None:
+            parts = [(estimator, np.arange(len(self.labels)), self.features)]
+        else:
+            learner, parts = Learner.of(estimator, self.seed), []
+            for fold in range(self.folds.max() + 1):
+                trained, tested = np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
+                fitted = learner.fit(take(self.features, trained), self.labels[trained], learner.seed)
+                parts.append((fitted, tested, take(self.features, tested)))
+        order = np.argsort(np.concatenate([rows for _, rows, _ in parts]), kind="stable")
+        fields["prediction"] = np.concatenate([_predict(fitted, features) for fitted, _, features in parts])[
+            order
+        ]
+        if not hasattr(parts[0][0], "classes_"):
+            if "clip" not in fields and getattr(_tags(estimator), "estimator_type", None) == "regressor":
+                raise InputError(f"a regression needs `clip`: {WHY_CLIP}", "/clip")
+            return fields
+        classes = list(dict.fromkeys(label for fitted, _, _ in parts for label in fitted.classes_.tolist()))
+        # A label that the estimator has never seen has the probability 0. A missing one is refused later.
+        classes += [one for one in set(self.labels.tolist()) - {None, *classes} if one == one]
+        if not set(self.labels.tolist()) & set(parts[0][0].classes_.tolist()):
+            raise InputError(
+                "y has none of the estimator's classes; give the labels as it was fitted on them", "/y"
+            )
+        if not hasattr(parts[0][0], "predict_proba"):
+            return fields | ({"classes": classes} if 2 <= len(classes) <= MOST_CLASSES else {})
+        positions = {label: position for position, label in enumerate(classes)}
+        probabilities = np.zeros((len(self.labels), len(classes)), order="F")
+        for fitted, rows, features in parts:
+            columns = np.array([positions[label] for label in fitted.classes_.tolist()])
+            probabilities[np.ix_(rows, columns)] = fitted.predict_proba(features)
+        if "threshold" in fields:
+            del fields["prediction"]
+        return fields | {"probabilities": probabilities, "classes": classes}
+
+
+def _predict(estimator: Any, features: Any) -> Any:
+    try:
+        return as_array(estimator.predict(features))
+    except ValueError as error:
+        if type(error).__name__ != "NotFittedError":  # by name, since scikit-learn may not be installed
+            raise
+        raise InputError(
+            f"the {type(estimator).__name__} is not fitted: fit it on other rows, or give `cv`"
+        ) from None
+
+
+def _tags(estimator: Any) -> Any:
+    return estimator.__sklearn_tags__() if hasattr(estimator, "__sklearn_tags__") else None
