@@ -14,6 +14,7 @@ from stability_bounds.core import errors
 from stability_bounds.core.model import Model
 from stability_bounds.core.validation import MOST_FIELD_ERRORS, field_errors, summary
 from stability_bounds.core.wording import marked_fields
+from stability_bounds.library.kinds import KINDS
 
 MEDIA_TYPE = "application/problem+json"
 _TYPE_PREFIX = "urn:stability-bounds:problem:"
@@ -69,8 +70,9 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(kind, _handle)
 
 
-async def _handle(_request: Request, error: Exception) -> Response:
-    return response_for(error)
+async def _handle(request: Request, error: Exception) -> Response:
+    body_field = getattr(request.scope.get("route"), "body_field", None)
+    return response_for(error, body_field and body_field.field_info.annotation)
 
 
 def logged_response_for(error: Exception, scope: Scope) -> Response:
@@ -81,13 +83,13 @@ def logged_response_for(error: Exception, scope: Scope) -> Response:
     return response
 
 
-def response_for(error: Exception) -> Response:
-    problem = problem_for(error)
+def response_for(error: Exception, body_type: Any = None) -> Response:
+    problem = _problem_for(error, body_type)
     headers = error.headers if isinstance(error, HTTPException) else _HEADERS.get(problem.status)
     return Response(problem.model_dump_json(exclude_none=True), problem.status, headers, MEDIA_TYPE)
 
 
-def problem_for(error: Exception) -> Problem:
+def _problem_for(error: Exception, body_type: Any) -> Problem:
     if isinstance(error, errors.ServiceError):
         return _refusal(error)
     if isinstance(error, MemoryError) or isinstance(error.__cause__, MemoryError):
@@ -95,7 +97,7 @@ def problem_for(error: Exception) -> Problem:
     if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):  # it was left unparsed
         return _refusal(errors.UnsupportedMediaType("Send the body with Content-Type: application/json."))
     if isinstance(error, RequestValidationError):
-        found = [_field_error(entry, error.body) for entry in error.errors()[:MOST_FIELD_ERRORS]]
+        found = [_field_error(entry, error.body, body_type) for entry in error.errors()[:MOST_FIELD_ERRORS]]
         detail = summary((entry.pointer, entry.detail) for entry in found)
         return _problem(errors.InputError.slug, errors.InputError.title, 422, detail, errors=found)
     if isinstance(error, HTTPException):
@@ -123,13 +125,15 @@ def _problem(slug: str, title: str, status: int, detail: str, **extra: Any) -> P
     return Problem(type=_TYPE_PREFIX + slug, title=title, status=status, **extra)
 
 
-def _field_error(entry: Mapping[str, Any], body: Any) -> FieldError:
+def _field_error(entry: Mapping[str, Any], body: Any, model: Any) -> FieldError:
     source, *location = entry["loc"]
     if entry["type"] == "json_invalid":
         return FieldError(pointer="", detail=f"Not valid JSON: {entry['ctx']['error']}")
     if source != "body":
-        body = dict.fromkeys(location[:1])
-    ((pointer, detail),) = field_errors([{**entry, "loc": location}], body)
+        body, model = dict.fromkeys(location[:1]), None
+    elif not isinstance(model, type):  # a job, whose kind leads the location
+        model = KINDS.get(location.pop(0)) if location else None
+    ((pointer, detail),) = field_errors([{**entry, "loc": location}], body, model)
     return FieldError(pointer=_printable(pointer), detail=_printable(detail))
 
 

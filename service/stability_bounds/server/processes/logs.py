@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+import warnings
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
@@ -31,6 +32,7 @@ def configure(level: str) -> None:
     logging.getLogger("dbos").addFilter(_is_no_cancellation)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes bytes of a broken upload
     logging.captureWarnings(True)
+    warnings.simplefilter("ignore", UserWarning)  # Matplotlib's quote a user's text
 
 
 def _is_no_cancellation(record: logging.LogRecord) -> bool:

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 
 from threadpoolctl import threadpool_limits
 
+from stability_bounds.tables.reading.confined import WithoutPandas
+
 _OPEN_FILES = 10_240  # the most that macOS grants
 
 
@@ -36,7 +38,7 @@ def loading() -> Iterator[None]:
     The garbage collector skips it, now and later: a visit would write to its pages, and so copy them.
     """
     os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]  # or Arrow loads it wherever it is installed
+    sys.meta_path.insert(0, WithoutPandas())
     gc.disable()
     try:
         yield

@@ -16,6 +16,14 @@ OUT_OF_MEMORY = 3
 UNREADABLE = 4
 
 
+class WithoutPandas:
+    """An import hook. Arrow imports pandas wherever it is installed, which takes longer than reading most files."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def set_cap(name: str, cap: int) -> int | None:
     """Lowers one of the system's limits, and gives the one before. Windows has none, and macOS refuses some."""
     with suppress(ImportError, AttributeError, ValueError, OSError):

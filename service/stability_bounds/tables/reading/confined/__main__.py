@@ -7,22 +7,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from stability_bounds.tables.reading.confined import OUT_OF_MEMORY, UNREADABLE, set_cap
-
-
-class _WithoutPandas:
-    """Arrow imports pandas wherever it is installed, which takes longer than reading most files."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
+from stability_bounds.tables.reading.confined import OUT_OF_MEMORY, UNREADABLE, WithoutPandas, set_cap
 
 
 def main(reader: str, request: dict[str, Any]) -> None:
     set_cap("RLIMIT_DATA", request["memory"])
     set_cap("RLIMIT_CPU", request["seconds"])
     set_cap("RLIMIT_CORE", 0)
-    sys.meta_path.insert(0, _WithoutPandas())
+    sys.meta_path.insert(0, WithoutPandas())
     read = importlib.import_module(f"{__package__}.{reader}").read
     try:
         table, found = read(sys.stdin.buffer.read(request["file_bytes"]), request)
