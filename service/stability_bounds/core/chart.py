@@ -1,16 +1,19 @@
 """A chart as data. The plot routes and the explorer draw the same description."""
 
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
 from stability_bounds.core.model import Model, Real
 
 ImageFormat = Literal["svg", "png", "pdf"]
+Style = Literal["line", "dashed", "points", "bars", "intervals"]
 Inches = tuple[float, float]
 """A width and a height."""
 LEAST_INCHES, MOST_INCHES = 1.5, 20
 
+_ERROR = "_standard_error"
 _WIDE_RANGE = 30  # a ratio from which an axis is logarithmic
 
 
@@ -34,7 +37,7 @@ class Series(Model):
     """A null leaves a gap."""
     error: list[float] | None = None
     """One standard error on each side of y."""
-    style: Literal["line", "dashed", "points", "bars", "intervals"] = "line"
+    style: Style = "line"
     """`intervals` draws only the error bars."""
 
 
@@ -45,3 +48,14 @@ class Chart(Model):
     series: list[Series]
     vacuous_above: float | None = None
     """Values above this say nothing, and are shaded."""
+
+
+def series(
+    label: str, rows: Sequence[Mapping[str, Any]], x: str, y: str, style: Style = "line"
+) -> list[Series]:
+    """One field against another, with its standard errors if the rows have them. Empty if all are null."""
+    values = [row[y] for row in rows]
+    if all(value is None for value in values):
+        return []
+    errors = [row[y + _ERROR] or 0.0 for row in rows] if y + _ERROR in rows[0] else None
+    return [Series(label=label, x=[row[x] for row in rows], y=values, error=errors, style=style)]

@@ -1,11 +1,18 @@
 """What `measure` finds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from stability_bounds.core.chart import Axis, Chart, Series
+from stability_bounds.core.chart import Axis, Chart, Series, series
 from stability_bounds.core.model import Cell, Model
+from stability_bounds.core.wording import rounded
 from stability_bounds.results import PlottedResult
+
+_PATH_CHARTS = (
+    ("Distance", "Distance to a neighbour's weights", {"distance": "Mean distance"}),
+    ("Gap", "Test loss minus training loss", {"expected_gap": "Expected gap"}),
+    ("Losses", "Mean loss", {"training_loss": "Training", "test_loss": "Test"}),
+)
 
 
 class MeasuredExample(Model):
@@ -21,6 +28,20 @@ class MeasuredExample(Model):
     """The mean size of the change in loss at the rows that were set aside, but for the replacement."""
     loss_change: float
     """The example's loss when it was replaced, less its loss when it was trained on."""
+
+
+class MeasuredEpoch(Model):
+    """The same means for the predictors that a generator yielded at one point."""
+
+    epoch: int
+    """Counts the yields, from 1."""
+    training_loss: float
+    test_loss: float
+    expected_gap: float
+    expected_gap_standard_error: float
+    distance: float | None = None
+    """The mean distance between the weights of the sample's fit and its neighbours', if they were yielded."""
+    distance_standard_error: float | None = None
 
 
 class Measurement(PlottedResult):
@@ -48,6 +69,8 @@ class Measurement(PlottedResult):
     """Up to ten that changed a loss, by falling `beta` and then `mean_change`."""
     rows: list[MeasuredExample]
     """In the order of X."""
+    path: list[MeasuredEpoch] = []
+    """A row for each yield of a generator. The other fields describe the last."""
 
     def sentence(self) -> str:
         loss = {"error": "error rate", "log_loss": "log loss"}.get(self.loss, f"{self.loss} loss")
@@ -76,6 +99,9 @@ class Measurement(PlottedResult):
     def records(self) -> Sequence[Mapping[str, Cell]]:
         return [row.model_dump() for row in self.rows]
 
+    def shown_records(self) -> Sequence[Mapping[str, Cell]]:
+        return [{name: rounded(x) if isinstance(x, float) else x for name, x in row} for row in self.path]
+
     def charts(self) -> Sequence[Chart]:
         ends = [1, len(self.rows)]
         levels = [
@@ -83,9 +109,18 @@ class Measurement(PlottedResult):
             for label, level in (("Mean", self.beta_mean), ("Root mean square", self.beta_rms))
         ]
         return [
+            *self._path_charts(),
             self._sorted("beta", "Each example's stability", "Largest change in loss, β", levels),
             self._sorted("mean_change", "Each example's effect on the test rows", "Mean change in loss", []),
         ]
+
+    def _path_charts(self) -> Iterator[Chart]:
+        rows, epochs = [vars(row) for row in self.path], Axis(label="Epoch")
+        for title, label, fields in _PATH_CHARTS if rows else ():
+            if lines := [
+                line for field, name in fields.items() for line in series(name, rows, "epoch", field)
+            ]:
+                yield Chart(title=title, x=epochs, y=Axis(label=label), series=lines)
 
     def _sorted(self, field: str, title: str, label: str, levels: list[Series]) -> Chart:
         values = sorted((getattr(row, field) for row in self.rows), reverse=True)

@@ -1,13 +1,13 @@
 """A user's learner with its randomness held fixed. Workers import this module, so it loads little."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stability_bounds.core.errors import InputError
+from stability_bounds.core.errors import Diverged, InputError
 from stability_bounds.core.samplers import Indices
 from stability_bounds.measurement.rows import as_array, take
 
@@ -17,7 +17,7 @@ _SEEDS = 2**31 - 1  # the range that every library takes
 @dataclass(frozen=True)
 class Learner:
     fit: Callable[[Any, Any, int], Any]
-    """From X, y and a seed to a predictor."""
+    """From X, y and a seed to a predictor, or to a generator of them."""
     seed: int
     classifies: bool | None
     """None if the learner does not say."""
@@ -62,20 +62,56 @@ class Learner:
         return probabilities
 
 
-def refit(learner: Learner, features: Any, labels: Any, trained: Indices, scored: Indices, what: str) -> Any:
+class Stage(NamedTuple):
+    """A predictor at one point of its training."""
+
+    outputs: Any
+    weights: Any = None
+
+
+class Fit(NamedTuple):
+    stages: list[Stage]
+    is_path: bool
+    """Whether the learner yielded them. Otherwise there is one."""
+
+
+def refit(learner: Learner, features: Any, labels: Any, trained: Indices, scored: Indices, what: str) -> Fit:
     """Trains on the rows `trained`, and gives the outputs on the rows `scored`."""
     try:
-        predictor = learner.fit(take(features, trained), take(labels, trained), learner.seed)
-        outputs = learner.outputs(predictor, take(features, scored))
+        result = learner.fit(take(features, trained), take(labels, trained), learner.seed)
+        is_path, stages = isinstance(result, Generator), []
+        for yielded in (
+            result if is_path else [result]
+        ):  # each is read at once, since training goes on to change it
+            predictor, weights = yielded if is_path and isinstance(yielded, tuple) else (yielded, None)
+            outputs = learner.outputs(predictor, take(features, scored))
+            stages.append(Stage(outputs, None if weights is None else _flat(weights)))
     except (InputError, MemoryError):
         raise
     except Exception as error:
         raise InputError(
             f"the learner failed on {what}: {type(error).__name__}: {error}", "/learner"
         ) from error
-    if outputs.shape[:1] != scored.shape:
-        raise InputError(f"the predictor gave the shape {outputs.shape} for {len(scored)} rows", "/learner")
-    return outputs
+    if not stages:
+        raise InputError(f"the learner yielded no predictor on {what}", "/learner")
+    for epoch, (outputs, weights) in enumerate(stages, start=1):
+        if outputs.shape[:1] != scored.shape:
+            raise InputError(
+                f"the predictor gave the shape {outputs.shape} for {len(scored)} rows", "/learner"
+            )
+        if weights is not None and not np.isfinite(weights).all():
+            raise Diverged(
+                f"the learner diverged on {what}: its weights are not finite at epoch {epoch}", "/learner"
+            )
+    return Fit(stages, is_path)
+
+
+def _flat(weights: Any) -> Any:
+    if isinstance(weights, Mapping | Generator) or (
+        isinstance(weights, list | tuple) and not all(map(np.isscalar, weights))
+    ):
+        raise InputError("yield the weights as one flat array, and not layer by layer", "/learner")
+    return as_array(weights).astype(np.float64).ravel()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Floats
+from stability_bounds.measurement.learner import Fit
 
 LossName = Literal["error", "squared", "absolute", "log_loss", "brier"]
 LossFunction = Callable[[Any, Any], Any]
@@ -37,7 +38,10 @@ class RowLosses:
     def name(self) -> str:
         return self.loss if isinstance(self.loss, str) else getattr(self.loss, "__name__", "custom")
 
-    def __call__(self, rows: Any, outputs: Any) -> Floats:
+    def by_stage(self, rows: Any, fit: Fit) -> Floats:
+        return np.array([self._checked(rows, stage.outputs) for stage in fit.stages])
+
+    def _checked(self, rows: Any, outputs: Any) -> Floats:
         labels = self.labels[rows]
         losses = np.asarray(self._of(labels, outputs), dtype=np.float64)
         if losses.shape != (len(rows),):

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Floats, Model, Natural, Whole
 from stability_bounds.core.progress import progress_bar
-from stability_bounds.measurement.answer import MeasuredExample, Measurement
-from stability_bounds.measurement.learner import Learner, refit
+from stability_bounds.measurement.answer import MeasuredEpoch, MeasuredExample, Measurement
+from stability_bounds.measurement.learner import Fit, Learner, Stage, refit
 from stability_bounds.measurement.losses import (
     OF_PROBABILITIES,
     LossFunction,
@@ -61,21 +61,35 @@ def measure(
     with (
         threadpool_limits(None if chosen else 1),  # as in a worker, since BLAS's threads slow small fits down
         closing(in_order(tasks, chosen or _worthwhile_workers(learner, features, labels, split))) as results,
-        progress_bar(len(split.places)) as bar,
+        progress_bar(len(split.positions)) as bar,
     ):
-        outputs = next(results)
-        loss = own_loss or options.loss or default_loss(learner.classifies, targets, outputs)
+        base = next(results)
+        loss = own_loss or options.loss or default_loss(learner.classifies, targets, base.stages[-1].outputs)
         losses = RowLosses(loss, targets, classes)
-        base = losses(np.concatenate([split.set_aside, split.sample]), outputs)
-        test, training = np.split(base, [len(split.set_aside)])
-        _require_repeatable(test, losses(split.set_aside, next(results)))
-        examples = []
-        for neighbour, outputs in enumerate(results):
-            examples.append(_compare(split, neighbour, losses, outputs, test, training))
+        scored = losses.by_stage(np.concatenate([split.set_aside, split.sample]), base)
+        test, training = np.split(scored, [len(split.set_aside)], axis=1)
+        _require_repeatable(test, losses.by_stage(split.set_aside, _alike(next(results), base)))
+        examples, own_changes, distances = [], [], []
+        for neighbour, fit in enumerate(results):
+            position = split.positions[neighbour]
+            changes = losses.by_stage(np.append(split.set_aside, split.sample[position]), _alike(fit, base))
+            changes -= np.column_stack([test, training[:, position]])
+            examples.append(_example(split, neighbour, changes[-1]))
+            own_changes.append(changes[:, -1].copy())
+            distances.append([_distance(*pair) for pair in zip(fit.stages, base.stages, strict=True)])
             bar.update()
 
+    path = [
+        MeasuredEpoch(
+            epoch=at + 1,
+            training_loss=training[at].mean(),
+            test_loss=test[at].mean(),
+            **_mean("expected_gap", [changes[at] for changes in own_changes]),
+            **({} if stage.weights is None else _mean("distance", [each[at] for each in distances])),
+        )
+        for at, stage in enumerate(base.stages)
+    ]
     betas = np.array([example.beta for example in examples])
-    changes = np.array([example.loss_change for example in examples])
     ranked = sorted(examples, key=lambda example: (-example.beta, -example.mean_change, example.row))
     return Measurement(
         loss=losses.name,
@@ -85,10 +99,8 @@ def measure(
         beta_mean=betas.mean(),
         beta_rms=np.sqrt(np.mean(betas**2)),
         beta_max=betas.max(),
-        expected_gap=changes.mean(),
-        expected_gap_standard_error=changes.std(ddof=1) / np.sqrt(len(changes)),
-        training_loss=training.mean(),
-        test_loss=test.mean(),
+        **path[-1].model_dump(exclude={"epoch", "distance", "distance_standard_error"}),
+        path=path if base.is_path else [],
         most_influential=[example for example in ranked[:_INFLUENTIAL] if example.beta > 0],
         rows=sorted(examples, key=lambda example: example.row),
     )
@@ -129,17 +141,17 @@ def _worthwhile_workers(learner: Learner, features: Any, labels: Any, split: Spl
     """All cores, unless one fit shows that the work would be done before they had started."""
     start = time.perf_counter()
     refit(learner, features, labels, split.sample, split.set_aside, "the sample")
-    return -1 if (time.perf_counter() - start) * len(split.places) > _WORTH_WORKERS_SECONDS else 1
+    return -1 if (time.perf_counter() - start) * len(split.positions) > _WORTH_WORKERS_SECONDS else 1
 
 
 def _fits(split: Split) -> Iterator[tuple[Any, Any, str]]:
     """The rows to train on and to score: for the sample, for the sample again, and for each neighbour."""
     yield split.sample, np.concatenate([split.set_aside, split.sample]), "the sample"
     yield split.sample, split.set_aside, "the sample"
-    for neighbour, place in enumerate(split.places):
-        row, replacement = split.sample[place], split.set_aside[split.stand_in(neighbour)]
+    for neighbour, position in enumerate(split.positions):
+        row, replacement = split.sample[position], split.set_aside[split.stand_in(neighbour)]
         trained = split.sample.copy()
-        trained[place] = replacement  # in place, so that the same seed draws the same other examples
+        trained[position] = replacement  # in place, so that the same seed draws the same other examples
         yield (
             trained,
             np.append(split.set_aside, row),
@@ -156,14 +168,35 @@ def _require_repeatable(first: Floats, second: Floats) -> None:
         )
 
 
-def _compare(
-    split: Split, neighbour: int, losses: RowLosses, outputs: Any, test: Floats, training: Floats
-) -> MeasuredExample:
-    place, stand_in = split.places[neighbour], split.stand_in(neighbour)
-    row = split.sample[place]
-    changes = losses(np.append(split.set_aside, row), outputs) - np.append(test, training[place])
+def _alike(fit: Fit, base: Fit) -> Fit:
+    """Two fits are compared stage by stage, and weight by weight."""
+    if len(fit.stages) != len(base.stages):
+        raise InputError(
+            f"the learner yielded {len(base.stages)} times on one sample and {len(fit.stages)} on another: "
+            "train for a fixed number of epochs, or go on yielding the last predictor after stopping",
+            "/learner",
+        )
+    if any(
+        np.shape(one.weights) != np.shape(other.weights)
+        for one, other in zip(fit.stages, base.stages, strict=True)
+    ):
+        raise InputError("the learner yielded different numbers of weights on two samples", "/learner")
+    return fit
+
+
+def _distance(first: Stage, second: Stage) -> float:
+    return 0.0 if first.weights is None else float(np.linalg.norm(first.weights - second.weights))
+
+
+def _mean(name: str, values: list[float]) -> dict[str, Any]:
+    return {name: np.mean(values), f"{name}_standard_error": np.std(values, ddof=1) / np.sqrt(len(values))}
+
+
+def _example(split: Split, neighbour: int, changes: Floats) -> MeasuredExample:
+    """From the changes in loss at the rows that are set aside, and then at the replaced row."""
+    stand_in = split.stand_in(neighbour)
     return MeasuredExample(
-        row=int(row),
+        row=int(split.sample[split.positions[neighbour]]),
         replacement=int(split.set_aside[stand_in]),
         beta=np.abs(changes).max(),
         mean_change=np.abs(np.delete(changes[:-1], stand_in)).mean(),

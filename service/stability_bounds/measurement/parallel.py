@@ -31,6 +31,6 @@ def in_order(tasks: Iterator[Any], n_jobs: int) -> Generator[Any]:
                 yield from parallel(some)
     except PicklingError as error:
         raise InputError(
-            "the learner or the data cannot be pickled, and so cannot reach other processes: pass n_jobs=1",
+            "the learner or the data cannot be pickled, and so cannot reach other processes: pass `n_jobs=1`",
             "/learner",
         ) from error

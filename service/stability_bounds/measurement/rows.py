@@ -36,6 +36,6 @@ def take(values: Any, rows: Indices) -> Any:
 
 
 def as_array(values: Any) -> Any:
-    """Labels or predictions, with a single column flattened."""
-    array = np.asarray(values)
+    """A copy of labels, predictions or weights, with a single column flattened. A tensor leaves its graph."""
+    array = np.asarray(values.detach() if hasattr(values, "detach") else values).copy()
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array

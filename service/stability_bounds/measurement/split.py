@@ -23,7 +23,7 @@ class Split:
 
     sample: Indices
     set_aside: Indices
-    places: Indices
+    positions: Indices
     """Where in `sample` each neighbour differs from it."""
 
     @staticmethod
@@ -33,7 +33,7 @@ class Split:
         spaced = np.arange(0, rows, -(-rows // _HASHED_ROWS))
         rng = table_generator(seed, [*_as_columns(take(features, spaced)), *_as_columns(labels)])
         order = rng.permutation(rows)
-        # Places are drawn too, since some learners weigh an example by where it stands.
+        # Positions are drawn too, since some learners weigh an example by where it stands.
         return Split(order[set_aside:], order[:set_aside], rng.permutation(rows - set_aside)[:neighbours])
 
     def stand_in(self, neighbour: int) -> int:
@@ -42,7 +42,7 @@ class Split:
 
 
 def _as_columns(values: Any) -> list[Column]:
-    """The places and values of the cells that are not 0, which are the same in every kind of container."""
+    """The positions and values of the cells that are not 0, which are the same in every kind of container."""
     cells: Any = values if sparse.issparse(values) else _numbers(values)
     matrix = sparse.csr_array(cells)
     matrix.sum_duplicates()

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from stability_bounds.advice.assess import Skipped
 from stability_bounds.bounds.claims import Guarantee
 from stability_bounds.catalogue.entries import BOUNDS
-from stability_bounds.core.chart import Axis, Chart, Series
+from stability_bounds.core.chart import Axis, Chart, Series, series
 from stability_bounds.core.model import Model
 from stability_bounds.core.wording import confidence
 from stability_bounds.simulation.setting.data import DataSummary
 from stability_bounds.simulation.setting.population import Reference
-from stability_bounds.simulation.summaries.charts import against_bounds, series
+from stability_bounds.simulation.summaries.charts import against_bounds
 from stability_bounds.simulation.summaries.outcome import NullField, SimulatedOutcome
 
 _CHARTED = {

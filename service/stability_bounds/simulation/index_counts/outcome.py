@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from stability_bounds.core.chart import Axis, Chart
+from stability_bounds.core.chart import Axis, Chart, series
 from stability_bounds.core.model import Model
-from stability_bounds.simulation.summaries.charts import series
 from stability_bounds.simulation.summaries.outcome import SimulatedOutcome
 
 Case = Literal["smooth", "nonsmooth", "strongly_convex"]

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from stability_bounds.core.chart import Axis, Chart
+from stability_bounds.core.chart import Axis, Chart, series
 from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Cell, Model
 from stability_bounds.simulation.rates.recipes import AnyRecipe
 from stability_bounds.simulation.setting.data import DataSummary
 from stability_bounds.simulation.setting.population import Reference
-from stability_bounds.simulation.summaries.charts import against_bounds, series
+from stability_bounds.simulation.summaries.charts import against_bounds
 from stability_bounds.simulation.summaries.outcome import SimulatedOutcome
 
 

@@ -5,10 +5,10 @@ from typing import cast
 
 from typing_extensions import TypedDict
 
-from stability_bounds.core.chart import Axis, Chart
+from stability_bounds.core.chart import Axis, Chart, series
 from stability_bounds.core.model import Cell, Model
 from stability_bounds.simulation.setting.data import DataSummary
-from stability_bounds.simulation.summaries.charts import against_bounds, series
+from stability_bounds.simulation.summaries.charts import against_bounds
 from stability_bounds.simulation.summaries.outcome import SimulatedOutcome
 from stability_bounds.training.erm.neighbours.compare import RELATIVE_ERROR
 

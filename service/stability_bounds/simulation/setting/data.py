@@ -104,6 +104,8 @@ class Source(Protocol):
     def seconds(self) -> float:
         """The cost of `build`."""
 
+    def build(self, rng: np.random.Generator, heartbeat: Callable[[], None] = ...) -> Examples: ...
+
 
 @dataclass(frozen=True)
 class SyntheticSource:

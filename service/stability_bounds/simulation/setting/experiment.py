@@ -24,7 +24,7 @@ from stability_bounds.simulation.setting.data import (
     stated_size,
 )
 from stability_bounds.training.network import weight_count
-from stability_bounds.training.warm_up import load_kernels, load_optimiser_kernels
+from stability_bounds.training.warm_up import load_kernels
 from stability_bounds.work.job import Job, OutcomeT, Workspace
 
 MOST_CHECKPOINTS = 200
@@ -44,7 +44,6 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
     @classmethod
     def warm_up(cls) -> None:
         load_kernels()
-        load_optimiser_kernels()
 
     @property
     def datasets(self) -> Sequence[str]:

@@ -37,6 +37,7 @@ from stability_bounds.simulation.training_path.outcome import Divergence, PathPo
 from stability_bounds.simulation.training_path.run import Run
 from stability_bounds.training.network import weight_count
 from stability_bounds.training.optimiser import has_tuned_kernels
+from stability_bounds.training.warm_up import load_optimiser_kernels
 from stability_bounds.work.chunks import ChunkProgress, Split
 from stability_bounds.work.job import Cost, Workspace
 
@@ -89,6 +90,12 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
         if (self.algorithm is None) == (self.algorithms is None):
             raise ValueError("give `algorithm` or `algorithms`, but not both")
         return self
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """A worker warms every kind up. In Python, the other kinds compile these kernels only if they need them."""
+        super().warm_up()
+        load_optimiser_kernels()
 
     def cost(self, workspace: Workspace) -> Cost:
         source = self.source(workspace)

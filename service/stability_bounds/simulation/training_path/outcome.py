@@ -6,11 +6,11 @@ from typing import Any
 
 from stability_bounds.bounds.slides.dominance import DominanceExcessRisk
 from stability_bounds.bounds.slides.on_average import ClosedFormStability
-from stability_bounds.core.chart import Axis, Chart, Series, scale_for
+from stability_bounds.core.chart import Axis, Chart, Series, Style, scale_for, series
 from stability_bounds.core.model import Model
 from stability_bounds.simulation.setting.data import DataSummary
 from stability_bounds.simulation.setting.population import Reference
-from stability_bounds.simulation.summaries.charts import Style, against_bounds, series
+from stability_bounds.simulation.summaries.charts import against_bounds
 from stability_bounds.simulation.summaries.outcome import NullField, SimulatedOutcome
 
 _TITLES = {
@@ -167,8 +167,8 @@ class TrainingPathOutcome(SimulatedOutcome):
         for name, beside in _BESIDE.items():
             if (lines := self._series(beside, across, "dashed")) or (not compares and name != "distance"):
                 measured = self._series({name: "" if compares else _TITLES[name]}, across)
-                last = vars(self.rows[-1])  # a trivial level grows with the steps
-                levels = [] if name == "distance" else [last[f"trivial_{name}"], last["untrained_risk"]]
+                widest = vars(max(self.rows, key=lambda row: row.trivial_gap or 0.0))
+                levels = [] if name == "distance" else [widest[f"trivial_{name}"], widest["untrained_risk"]]
                 charts.append(
                     against_bounds(
                         f"{_TITLES[name]} beside the theory", axis, _AXES[name], measured + lines, *levels
