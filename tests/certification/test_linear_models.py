@@ -137,7 +137,7 @@ def test_a_regressor_is_certified_by_stability():
             REGRESSION,
             "GridSearchCV is not known",
         ),
-        (make_pipeline(LinearDiscriminantAnalysis(), Ridge()), {}, "regression needs clip"),
+        (make_pipeline(LinearDiscriminantAnalysis(), Ridge()), {}, "regression needs `clip`"),
     ],
 )
 def test_a_model_that_is_not_covered_is_refused_by_name(model, options, message):

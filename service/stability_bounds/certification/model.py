@@ -27,7 +27,7 @@ class CertifiedModel(Model):
     """The table's columns without the target and those left out: the order of a row that is sent as a list."""
     encoding: Encoding
     labels: Labels
-    class_values: list[LabelValue] | None = None
+    class_values: list[LabelValue] | None = Field(None, exclude_if=lambda values: values is None)
     """What is predicted for each of `labels.classes`, in the target's own type. By default it is their names."""
     weights: list[list[float]]
     weight_noise: float | None = None

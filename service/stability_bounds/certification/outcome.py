@@ -61,7 +61,9 @@ class Certificate(Model):
     method: CertifyMethod
     task: Literal["classification", "regression"]
     error_bound: float
-    metric: Literal["error", "absolute_error", "squared_error"] | None = None
+    metric: Literal["error", "absolute_error", "squared_error"] | None = Field(
+        None, exclude_if=lambda metric: metric is None
+    )
     """What is bounded: the error rate, or the mean clipped error or its square. Older certificates lack it."""
     delta: float
     guarantee: Literal["high_probability"] = "high_probability"

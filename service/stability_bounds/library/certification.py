@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-import numpy as np
-
 from stability_bounds.certification import scoring
 from stability_bounds.certification.model import CertifiedModel
 from stability_bounds.certification.options import CertifyMethod, HeldOutMetric, Metric
@@ -12,10 +10,10 @@ from stability_bounds.certification.outcome import CertifyOutcome
 from stability_bounds.core.errors import InputError
 from stability_bounds.library.jobs import TABLE_ID, run_job
 from stability_bounds.library.keywords import given, public, request_of
+from stability_bounds.library.tables import with_labels
 from stability_bounds.tables.encoding.source import TableSource
 from stability_bounds.tables.labels import Label
 from stability_bounds.tables.options import ReadOptions
-from stability_bounds.tables.reading.frames import frame_columns, is_matrix, matrix_columns
 from stability_bounds.tables.source import TableLike
 from stability_bounds.tables.table import ColumnType
 
@@ -63,37 +61,46 @@ def certify(
 
     Parameters
     ----------
-    X : a path, a pandas or Polars frame, an Arrow table, a dict of columns or, with `y`, a matrix.
-    y : the labels, one for each row of `X`, if they are no column of it.
-    target : the column to predict, by name or position. The default is the last.
-    task : by default, text or a few whole numbers are classes, and other numbers are regressed.
-    positive : makes two classes: this label, and all the others.
-    threshold : makes two classes of a numeric target: at least this, and below it.
-    classes : the labels that the model may predict. By default they are those of the pilot.
-    exclude : columns to leave out.
-    types : "number" or "category" by column. It states that the column is known before the outcome.
-    delta : the probability that the certificate is wrong.
-    per_class : also bounds each class's error.
-    metrics : also gives intervals for these, such as "recall" and "auc".
-    class_weight : how much each label's rows count in training, or "balanced".
-    unit : the column that says which rows belong together, such as a customer.
-    most_rows_per_unit : the most rows that a unit could have. With it, rows count equally, and not units.
-    repeats_are_independent : states that equal rows are separate cases, and not copies.
-    metric : for regression, whether the clipped error or its square is certified.
-    clip : for regression, the largest error that counts, in the target's units.
-    method : how the bound is proved. The default suits nearly every table.
-    pilot_fraction : the pilot's share of the rows or units.
-    piecewise : whether a numeric column may have a piecewise linear effect.
-    loss : the training loss, such as `{"name": "hinge", "ridge": 0.1}`.
-    algorithm : for "stability" and "untouched", how the rows after the pilot are trained on.
-    centre : where that training starts, and the centre of its penalty.
-    margin : the width of the ramp loss. Of several the best is taken, and they divide delta.
-    radius : for "rademacher", how far the weights may go from the centre.
-    weight_noise : for "pac-bayes", the deviation of the noise on the weights. Several divide delta.
-    seed : decides the shuffle, together with the cells.
-    name : a label of your own, which the result repeats.
-    data : the keywords from `target` to `types` as one mapping, as HTTP takes them.
-    reading : an upload's options, such as `{"delimiter": "semicolon"}`.
+    X, y
+        A table: a path, a pandas or Polars frame, an Arrow table or a dict of columns. With the labels `y`, it
+        may be a matrix too.
+    target
+        Without `y`, the column to predict, by name or position. The default is the last.
+    task
+        By default, text or a few whole numbers are classes, and other numbers are regressed.
+    positive, threshold, classes
+        One of these may make the classes: this label against the others; numbers of at least this against those
+        below; or the labels that the model may predict.
+    exclude, types
+        Columns to leave out; and "number" or "category" by column, which vouches that it is known before the outcome.
+    delta
+        The probability that the certificate is wrong.
+    per_class, metrics
+        Also bound each class's error; and metrics such as "recall" and "auc".
+    class_weight
+        How much each label's rows count in training, or "balanced".
+    unit, most_rows_per_unit
+        The column that says which rows belong together, such as a customer. Units count equally, unless the
+        most rows that one could ever have is stated.
+    repeats_are_independent
+        States that equal rows are separate cases, and not copies.
+    metric, clip
+        For regression, the certified loss is min(|error|, clip), in the target's units, or its square.
+    method
+        How the bound is proved. The default suits nearly every table.
+    pilot_fraction, piecewise
+        The pilot's share of the rows; and whether a number may have a piecewise linear effect.
+    loss
+        The training loss, such as `{"name": "hinge", "ridge": 0.1}`.
+    algorithm, centre
+        For the methods that train on the rows after the pilot: how they do, and where they start.
+    margin, radius, weight_noise
+        The width of the ramp loss; the ball of "rademacher"; and the noise of "pac-bayes". Lists divide delta.
+    seed, name
+        The seed decides the shuffle, together with the cells. The name is a label of your own.
+    data, reading
+        The keywords from `target` to `types` as one mapping, as over HTTP; and an upload's options, such as
+        `{"delimiter": "semicolon"}`.
     """
     request = given(locals(), but=("X", "y", "data", "reading"))
     source = {**(data or {}), **{key: request.pop(key) for key in TableSource.model_fields if key in request}}
@@ -101,7 +108,7 @@ def certify(
         raise InputError("give the labels as `y` or name their column as `target`, but not both", "/target")
     if isinstance(y, str):
         source["target"] = y
-    table = X if y is None or isinstance(y, str) else _with_labels(X, y)
+    table = X if y is None or isinstance(y, str) else with_labels(X, y)
     result: CertifyOutcome = run_job("certify", request | {"data": source}, table, reading)
     return result
 
@@ -120,11 +127,16 @@ def predict(
 
     Parameters
     ----------
-    model : a result's `model`, or the JSON that the service exports.
-    table : a table with the model's columns, or a matrix that has them in order.
-    scores : whether to give the scores too.
-    seed : for a randomised model's noise. By default that is fresh, as the certificate assumes.
-    reading : an upload's options, such as `{"sheet": "new"}`.
+    model
+        A result's `model`, or the JSON that the service exports.
+    table
+        A table with the model's columns, or a matrix that has them in order.
+    scores
+        Whether to give the scores too.
+    seed
+        For a randomised model's noise. By default that is fresh, as the certificate assumes.
+    reading
+        An upload's options, such as `{"sheet": "new"}`.
     """
     if not isinstance(model, CertifiedModel):
         model = request_of(CertifiedModel, model)
@@ -132,23 +144,3 @@ def predict(
     return scoring.predict(
         model, request, scoring.new_rows(model, table, request_of(ReadOptions, reading or {}))
     )
-
-
-def _with_labels(features: Any, labels: Any) -> dict[str, Any]:
-    """A dict of columns, with the labels last."""
-    pairs = list(matrix_columns(features).items()) if is_matrix(features) else frame_columns(features)
-    if len(columns := dict(pairs)) < len(pairs):
-        raise InputError("two columns of `X` have one name")
-    if getattr(labels, "shape", ())[1:] not in ((), (1,)):
-        raise InputError("`y` must have one label for each row")
-    name = labels.name if isinstance(getattr(labels, "name", None), str) and labels.name else "y"
-    while name in columns:
-        name += "_"
-    # As in scikit-learn, rows are paired by position. One index in two orders is left for the reader to refuse.
-    if (
-        hasattr(labels, "iloc")
-        and hasattr(features, "iloc")
-        and not np.all(labels.index.isin(features.index))
-    ):
-        labels = labels.set_axis(features.index) if len(labels) == len(features) else labels
-    return columns | {name: labels}

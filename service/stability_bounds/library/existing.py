@@ -1,8 +1,10 @@
 """Certificates for a model that was trained elsewhere."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from stability_bounds.advice.learner import learner_of
@@ -11,28 +13,81 @@ from stability_bounds.advice.scikit_learn.objects import split_pipeline
 from stability_bounds.advice.setup import Setup
 from stability_bounds.certification.existing import model as existing
 from stability_bounds.certification.existing.request import ExistingLinearModel
+from stability_bounds.certification.options import Metric
 from stability_bounds.core.errors import InputError, PreconditionFailed
-from stability_bounds.library.keywords import public, request_of
+from stability_bounds.library.keywords import given, public, request_of
+from stability_bounds.library.tables import with_labels
+from stability_bounds.tables.labels import Label
 from stability_bounds.tables.source import load_table
 
 
 @public
 def certify_linear_model(
-    estimator: Any = None, /, features: Any = None, labels: Any = None, **request: Any
+    estimator: Any = None,
+    /,
+    features: Any = None,
+    labels: Any = None,
+    *,
+    fixed_in_advance: bool = False,
+    delta: float = 0.05,
+    method: Literal["auto", "counting", "stability"] = "auto",
+    weights: ArrayLike | None = None,
+    intercept: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+    positive: Label | None = None,
+    possible_features: int | None = None,
+    possible_classes: int | None = None,
+    loss: Mapping[str, Any] | None = None,
+    scikit_learn: Mapping[str, Any] | None = None,
+    feature_norm: float | None = None,
+    label_bound: float | None = None,
+    margin: float | None = None,
+    clip: float | None = None,
+    metric: Metric | None = None,
+    types: Mapping[str, Literal["number"]] | None = None,
+    repeats_are_independent: bool = False,
 ) -> existing.LinearModelCertificate:
-    """Bounds a trained linear model's error on new rows, from the `features` and `labels` that trained it.
+    """Bounds a trained linear model's error on new rows, from the rows that trained it.
 
-    Give a fitted scikit-learn estimator, pipeline or search, or else `weights` and `intercept`.
+    Parameters
+    ----------
+    estimator
+        A fitted scikit-learn estimator, pipeline or search.
+    features, labels
+        The training rows, as the estimator takes them.
+    fixed_in_advance
+        States that the possible features and classes, and for "stability" all its settings, were fixed without
+        these rows. Without it the answer is an estimate.
+    delta
+        The probability that the bound is wrong.
+    method
+        "counting" covers any linear classifier, and "stability" a strongly penalised model. "auto" takes the lesser.
+    weights, intercept, classes, positive
+        In place of an estimator: as its `coef_`, `intercept_` and `classes_`, or the label that a score above 0 means.
+    possible_features, possible_classes
+        How many there were before any selection by these rows, if that is more than the model has.
+    loss, scikit_learn
+        For "stability": the training loss with its `ridge`, or with the estimator's name and its `C` or `alpha`.
+    feature_norm, label_bound, margin
+        For "stability": bounds on the norm of every possible row and label, and the width of the ramp loss.
+    clip, metric
+        For regression, the certified loss is min(|error|, clip), or its square.
+    types
+        Vouches, as in `{"dose": "number"}`, that a column which gives the label away is known before the outcome.
+    repeats_are_independent
+        States that equal rows are separate cases, and not copies.
     """
+    request = given(locals(), but=("estimator", "features", "labels", "positive"))
     if features is None or labels is None:
-        raise InputError("give the features and labels that the model was trained on", "/features")
+        raise InputError("give the `features` and `labels` that the model was trained on", "/features")
+    names = getattr(features, "columns", None)
     if estimator is not None:
         *steps, model = split_pipeline(getattr(estimator, "best_estimator_", estimator))
         request = request | _stated_by(estimator, model, request)
-        for step in steps:
-            features = features if step is None or isinstance(step, str) else step.transform(features)
-    data = {"dataset": "table", "target": "label", "positive": request.pop("positive", None)}
-    table = load_table(_columns(features) | {"label": labels})
+        for step in (step for step in steps if not isinstance(step, str | None)):
+            features, names = step.transform(features), _names_after(step, names)
+    table = load_table(with_labels(_columns(features, names), labels))
+    data = {"dataset": "table", "positive": positive}
     return existing.certify_linear_model(request_of(ExistingLinearModel, request | {"data": data}), table)
 
 
@@ -48,7 +103,7 @@ def _stated_by(estimator: Any, model: Any, request: dict[str, Any]) -> dict[str,
     assert setup.estimator is not None
     if "feature_norm" in request and (setup.estimator.fitted_steps or setup.estimator.tuned):
         detail = "the bound by stability does not cover steps or settings that were fitted to the rows"
-        raise PreconditionFailed(f"{detail}; leave out feature_norm", "/feature_norm")
+        raise PreconditionFailed(f"{detail}; leave out `feature_norm`", "/feature_norm")
     if not hasattr(model, "classes_"):
         _require_linear_regression(setup.estimator.name, request)
         return fields
@@ -70,10 +125,18 @@ def _require_linear_regression(name: str, request: dict[str, Any]) -> None:
             f"{name} is not known to predict its linear score; evaluate it on held-out rows"
         )
     if request.get("clip") is None:  # without it, the score's sign would be certified as a classifier
-        raise InputError(f"{name} is a regressor, and regression needs clip", "/clip")
+        raise InputError(f"{name} is a regressor, and regression needs `clip`", "/clip")
 
 
-def _columns(features: Any) -> dict[str, Any]:
+def _names_after(step: Any, names: Any) -> Any:
+    """They serve only to name a column to the user, so a step need not know them."""
+    try:
+        return None if names is None else step.get_feature_names_out(names)
+    except (AttributeError, ValueError, TypeError):
+        return None
+
+
+def _columns(features: Any, names: Any) -> dict[str, Any]:
     if sparse.issparse(features):
         return {"feature": features}
     try:
@@ -81,5 +144,8 @@ def _columns(features: Any) -> dict[str, Any]:
     except (TypeError, ValueError):
         rows = np.empty(0)
     if rows.ndim != 2:
-        raise InputError("features must be rows of numbers, as the model takes them", "/features")
-    return {f"feature_{at}": column for at, column in enumerate(rows.T)}
+        raise InputError("`features` must be rows of numbers, as the model takes them", "/features")
+    names = [] if names is None else [name for name in names if isinstance(name, str)]
+    if len(set(names)) != rows.shape[1]:
+        names = [f"feature_{at}" for at in range(rows.shape[1])]
+    return dict(zip(names, rows.T, strict=True))

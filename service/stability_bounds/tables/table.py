@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -185,6 +185,7 @@ def position_in(names: Sequence[str], reference: str | int, pointer: str) -> int
     raise InputError(f"there is no column {reference!r:.80}; the columns are {listed(names, 20)}", pointer)
 
 
+@lru_cache(1)
 def sample_rows(count: int) -> Rows:
     """The rows that notes look at: the first, whose order may tell something, and as many from the rest."""
     if count <= SAMPLE_SIZE:

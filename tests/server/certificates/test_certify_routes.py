@@ -134,7 +134,8 @@ def test_rows_that_do_not_fit_the_model_are_refused(server):
 
 
 def test_json_booleans_match_the_files_spelling(server):
-    job = submit(server, request(server, [{"paid": row["y"] == "yes", "y": row["y"]} for row in customers()]))
+    body = request(server, [{"paid": row["y"] == "yes", "y": row["y"]} for row in customers()])
+    job = submit(server, body | {"data": body["data"] | {"types": {"paid": "category"}}})
     result_of(server, job)
     answer = server.post(f"/v1/jobs/{job}/predictions", json={"rows": [[True], [False]]}).json()
     assert answer == {"predictions": ["yes", "no"], "notes": []}
@@ -209,7 +210,7 @@ def test_a_bound_that_does_not_beat_the_majority_says_so(server):
     [
         (customers(9), {}, "needs 10 rows"),
         (customers(labels=("yes",)), {}, "all have the label 'yes'"),
-        (customers(), {"margin": 1}, "margin belongs to the method"),
+        (customers(), {"margin": 1}, "`margin` belongs to the method"),
         (customers(), {"data": {"threshold": 1}}, "holds no numbers"),
     ],
 )
@@ -225,7 +226,7 @@ def test_ten_thousand_rows_of_twenty_columns_are_scored_as_objects(server):
     job = submit(server, request(server, [row | {"y": row["x0"] > 0} for row in rows[:300]]))
     result_of(server, job)
     answer = server.post(f"/v1/jobs/{job}/predictions", json={"rows": rows}).raise_for_status().json()
-    assert np.mean(np.array(answer["predictions"]) == [str(row["x0"] > 0) for row in rows]) > 0.9
+    assert np.mean(np.array(answer["predictions"]) == [row["x0"] > 0 for row in rows]) > 0.9
 
 
 def test_a_sparse_file_is_certified_by_unit_with_weights_and_metrics(server):

@@ -20,6 +20,7 @@ from stability_bounds.tables.options import DECIMAL_MARKS, DecimalMark, Format, 
 from stability_bounds.tables.reading.arff import read_arff
 from stability_bounds.tables.reading.arrays import read_arrays
 from stability_bounds.tables.reading.cells import CellReader
+from stability_bounds.tables.reading.confined.launch import within_caps
 from stability_bounds.tables.reading.decimal_mark import find_decimal_mark
 from stability_bounds.tables.reading.delimited import read_delimited
 from stability_bounds.tables.reading.grid import Grid, check_shape, check_sparse_shape, tidy_name
@@ -30,10 +31,18 @@ from stability_bounds.tables.reading.sparse import separate_matrix, with_matrix
 from stability_bounds.tables.reading.text import as_utf8, lines
 from stability_bounds.tables.reading.unpack import binary_format, decompress, unsupported
 from stability_bounds.tables.reading.workbook import read_workbook
-from stability_bounds.tables.table import Column, ColumnType, Rows, Table, position_in, sample_rows
+from stability_bounds.tables.table import (
+    SAMPLE_SIZE,
+    Column,
+    ColumnType,
+    Rows,
+    Table,
+    position_in,
+    sample_rows,
+)
 
 _NAME_CHARACTERS = 1000
-_ROWS_FOR_THREADS = 10_000
+_ROWS_FOR_THREADS, _CELLS_FOR_THREADS = 10_000, 200_000
 _LINES_ABOVE_A_TABLE = 10_000
 _OF_ROWS = {"header", "skip_rows", "skip_after_header", "skip_last_rows"}
 _FORMAT_OPTIONS = {
@@ -104,6 +113,9 @@ def read_grid(grid: Grid, options: ReadOptions, limits: Limits) -> ReadTable:
 
     def read(name: str) -> tuple[Column, set[str]]:
         try:
+            if types[name] == "category" and _is_sampled(grid, name):  # only its repeats matter
+                codes = cells.pop(name).dictionary_encode().combine_chunks().indices.fill_null(-1).to_numpy()
+                return Column(name, "category", no_numbers(len(codes)), codes.astype(np.int32)), set()
             return reader.read(
                 name, cells.pop(name), "category" if name in doubts else types[name], grid.typed
             )
@@ -113,7 +125,8 @@ def read_grid(grid: Grid, options: ReadOptions, limits: Limits) -> ReadTable:
 
     # Arrow releases the GIL, which pays only on long columns.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        found = list(pool.map(read, list(cells)) if rows >= _ROWS_FOR_THREADS else map(read, list(cells)))
+        is_long = rows >= _ROWS_FOR_THREADS and rows * len(cells) >= _CELLS_FOR_THREADS
+        found = list((pool.map if is_long else map)(read, list(cells)))
     columns = [replace(c, numbers=no_numbers(len(c.numbers))) if c.name in doubts else c for c, _ in found]
     for column, signs in found:
         if column.name in doubts:
@@ -143,6 +156,8 @@ def _kept_cells(grid: Grid, types: dict[str, ColumnType | None]) -> dict[str, pa
 
 def _sample(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Chunk by chunk, since Arrow would first join them all."""
+    if len(cells) <= SAMPLE_SIZE:
+        return cells
     rows, ends = sample_rows(len(cells)), np.cumsum([0, *map(len, cells.chunks)])
     parts = np.split(rows, np.searchsorted(rows, ends[1:]))
     taken = zip(cells.chunks, parts, ends, strict=False)
@@ -163,10 +178,13 @@ def _file_grid(
         return read_workbook(content, options, limits)
     content, encoding = as_utf8(content, options.encoding, limits, folder)
     kind = kind or ("csv" if options.delimiter else _text_format(content))
-    if kind == "jsonl":
-        grid = read_json_lines(content, options.drop, limits, wanted)
-    elif kind == "arff":
-        grid = read_arff(content, limits)
+    if kind in ("jsonl", "arff"):
+        with within_caps(kind, content, limits):
+            grid = (
+                read_arff(content, limits)
+                if kind == "arff"
+                else read_json_lines(content, options.drop, limits, wanted)
+            )
     elif kind == "libsvm":
         grid = read_libsvm(content, options.features, options.index_shift or 0, limits)
     else:

@@ -108,11 +108,15 @@ def _is_sparse(values: Any) -> bool:
 
 def _sample(values: Any) -> Any:
     rows = sample_rows(len(values) if _is_column(values) else 0)
+    if len(rows) and len(rows) == len(values):
+        return values
     if isinstance(values, Sequence) or not len(rows):
         return [values[row] for row in rows.tolist()]
-    if hasattr(values, "iloc"):
-        return values.iloc[rows]
-    return values.take(rows) if isinstance(values, pa.Array | pa.ChunkedArray) else values[rows]
+    return (
+        values.take(rows)
+        if hasattr(values, "iloc") or isinstance(values, pa.Array | pa.ChunkedArray)
+        else values[rows]
+    )
 
 
 def _cells(values: Any) -> pa.Array | pa.ChunkedArray:
