@@ -39,7 +39,7 @@ def test_the_longer_axis_runs_across_and_the_other_gives_lines(client):
 def test_a_trivial_bound_that_moves_is_a_line(client):
     chart = chart_of(sweep(client, {"loss_bound": [1, 2, 3]}))
     assert chart["vacuous_above"] is None
-    assert (chart["series"][1]["label"], chart["series"][1]["y"]) == ("Trivial bound", [1, 2, 3])
+    assert (chart["series"][1]["label"], chart["series"][1]["y"]) == ("Vacuous from here", [1, 2, 3])
 
 
 def test_a_large_grid_is_thinned_and_keeps_its_ends(client):
