@@ -91,7 +91,7 @@ def test_fractions_are_regressed():
 
 
 def test_a_misspelt_positive_class_is_refused_with_the_labels():
-    with pytest.raises(InputError, match="'no', 'yes'"):
+    with pytest.raises(InputError, match="'no' and 'yes'"):
         check_labels(TableSource(dataset="d", positive="Yes"), column(["yes", "no"]))
 
 
