@@ -28,15 +28,15 @@ class _CheckedFiles(IndexDataCacheFile):
 
     def _load_index(self) -> Any:
         with suppress(Exception):  # a damaged pickle may raise anything
-            return dict(super()._load_index())
+            return dict(super()._load_index())  # type: ignore[no-untyped-call]
         return {}
 
     def _save_data(self, name: str, data: Any) -> None:
-        content = self._dump(data)
-        super()._save_data(name, (zlib.crc32(content), content))
+        content = self._dump(data)  # type: ignore[no-untyped-call]
+        super()._save_data(name, (zlib.crc32(content), content))  # type: ignore[no-untyped-call]
 
     def _load_data(self, name: str) -> Any:
-        checksum, content = super()._load_data(name)
+        checksum, content = super()._load_data(name)  # type: ignore[no-untyped-call]
         return pickle.loads(content) if checksum == zlib.crc32(content) else None
 
 
@@ -44,7 +44,7 @@ class _OptionalCache(FunctionCache):
     """Machine code that is damaged or cannot be saved, as on a full disk, is compiled afresh."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        super().__init__(function)  # type: ignore[no-untyped-call]
         self._cache_file.__class__ = _CheckedFiles
 
     def _guard_against_spurious_io_errors(self) -> Any:
@@ -59,7 +59,7 @@ def compiled(function: Callable[..., Any], version: str = "", **options: Any) ->
     function.__qualname__ += version  # the cache goes by this name
     dispatcher = njit(nogil=True, **options)(function)
     with suppress(RuntimeError):  # no folder is writable
-        dispatcher._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
+        dispatcher._cache = _OptionalCache(function)
     return dispatcher
 
 

@@ -1,21 +1,25 @@
 """Recognises the rows of an earlier evaluation, even under another model or in another file."""
 
 import hashlib
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from stability_bounds.core.model import Real
 from stability_bounds.core.wording import counted
-from stability_bounds.evaluation.answer import EvaluationNote
-from stability_bounds.evaluation.evaluate import used_columns
+from stability_bounds.evaluation.cells import Cells
+from stability_bounds.evaluation.findings import EvaluationNote
 from stability_bounds.evaluation.request import EvaluationOptions
-from stability_bounds.tables.shuffle import sorted_rows, table_seed
-from stability_bounds.tables.table import Column, Table
+from stability_bounds.evaluation.selection import Selection
+from stability_bounds.evaluation.shuffle import row_digests
+from stability_bounds.tables.shuffle import table_seed
+from stability_bounds.tables.table import Column
 
 _FEWEST_CHANGES = 20  # two different tests do not share a column that changes this often
-_NO_PART_OF_A_QUESTION = {"name", "held_out"}
+_NO_PART_OF_A_QUESTION = {"name", "held_out", "random_folds"}
 # These only weaken a claim, so to state them for the first time is no new try. To change or drop them is.
 _UNIT, _LOOKS = {"unit", "most_rows_per_unit"}, {"looks"}
 
@@ -32,18 +36,26 @@ class Try:
     looks: int
 
     @classmethod
-    def of(cls, options: EvaluationOptions, table: Table, names: Iterable[str | None]) -> Self:
+    def of(cls, selection: Selection, names: Iterable[str | None]) -> Self:
         """`names` are those of the evaluation and its upload, under which a growing table would come back."""
-        label = [] if options.label is None else [table.columns[table.position(options.label, "/label")]]
-        outputs = used_columns(options, table)[: len(options.outputs)]
-        values = table_seed(1, [*label, *outputs], sorted_rows([*label, *outputs]))
-        asked = set(EvaluationOptions.model_fields) - _NO_PART_OF_A_QUESTION
+        options, label = selection.options, list(filter(None, [selection.label]))
+        outputs = list({id(column): column for column in selection.output_columns}.values())
+        values = _unordered_digest([*label, *outputs])
+        stated = options.model_dump(include=set(EvaluationOptions.model_fields), exclude_defaults=True)
         questions = [
-            _hash(f"{values} {options.model_dump_json(include=asked - left_out, exclude_defaults=True)}")
+            _hash(
+                values, [pair for pair in stated.items() if pair[0] not in left_out | _NO_PART_OF_A_QUESTION]
+            )
             for left_out in (set(), _UNIT, _LOOKS, _UNIT | _LOOKS)
         ]
-        hashed_names = [_hash(f"name {name}") for name in names if name]
-        return cls(_fingerprints(table, label, outputs), questions, hashed_names, table.rows, 1)
+        hashed_names = [_hash("name", name, *options.where.items()) for name in names if name]
+        return cls(
+            _fingerprints(selection, label, outputs),
+            questions,
+            hashed_names,
+            selection.count,
+            options.looks or 1,
+        )
 
     def records(self) -> list[dict[str, str]]:
         """Gives what to keep. Under a name, the count of rows stands in for the question."""
@@ -71,19 +83,40 @@ class Try:
             yield EvaluationNote(kind="earlier_evaluations", detail=detail)
 
 
-def _fingerprints(table: Table, label: list[Column], outputs: list[Column]) -> list[str]:
+def _fingerprints(selection: Selection, label: list[Column], outputs: list[Column]) -> list[str]:
     """Two evaluations used the same rows if they share any of these.
 
-    They are the file; the labels and one model's outputs, in any order; and each of those columns by itself,
-    as long as its order tells it from another test's.
+    They are the file with its filter; the labels and one model's outputs, in any order; and each of those columns
+    by itself, as long as its order tells it from another test's.
     """
-    seeds = [table_seed(0, [column]) for column in (*label, *outputs) if _changes(column) >= _FEWEST_CHANGES]
+    where, source = next(iter(selection.sources.items()))
+    found = [
+        _hash(source.table.sha256)
+        if selection.is_whole_table
+        else _hash(source.table.sha256, where, selection.options.where)
+    ]
+    found += [_hash(table_seed(0, [one])) for one in (*label, *outputs) if _changes(one) >= _FEWEST_CHANGES]
     for output in outputs:
-        # Fresh rows may give the same counts of a few values. The first column is the likeliest to tell.
-        is_coarse = len(np.unique(output.numbers)) < _FEWEST_CHANGES
-        columns = [*label, output, *table.columns[:is_coarse]]
-        seeds.append(table_seed(1, columns, sorted_rows(columns)))
-    return [_hash(str(seed)) for seed in (table.sha256, *seeds)]
+        columns = [*label, output]
+        if len(np.unique(output.numbers)) < _FEWEST_CHANGES:
+            # Fresh rows may give the same counts of a few values. The first column is the likeliest to tell.
+            first = Cells(source.table.columns[0], "")
+            columns.append((first if source.rows is None else first.take(source.rows)).column)
+        found.append(_hash(_unordered_digest(columns)))
+    return found
+
+
+def _unordered_digest(columns: list[Column]) -> int:
+    return int(row_digests([_as_numbers(column) for column in columns]).sum())
+
+
+def _as_numbers(column: Column) -> Real:
+    """Gives a text's checksum for it, and numbers in single precision, which every format keeps."""
+    with np.errstate(over="ignore"):
+        numbers = column.numbers.astype(np.float32)
+    codes = column.codes if column.codes is not None else -1
+    checksums = np.array([*(zlib.crc32(level.encode()) for level in column.levels), -1.5])
+    return np.where(np.isnan(numbers), checksums[codes], numbers)
 
 
 def _changes(column: Column) -> int:
@@ -91,5 +124,5 @@ def _changes(column: Column) -> int:
     return int(np.count_nonzero(cells[1:] != cells[:-1]))
 
 
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()[:32]

@@ -87,6 +87,67 @@ def test_the_same_rows_are_recognised_however_they_come_back(make_client):
     assert "1 earlier evaluation used the same rows" in http.get(f"{PATH}/{answers[3]['id']}/report").text
 
 
+def cautions(answer):
+    return [note["detail"] for note in answer.json()["notes"] if note["kind"] == "earlier_evaluations"]
+
+
+def test_only_a_new_question_is_a_new_try(database_url, make_client):
+    http = make_client(database_url=database_url)
+    unit = {"unit": "customer"}
+    for harmless in ({}, {}, {"name": "x"}, {"held_out": True}, unit, unit | {"name": "y", "looks": 3}):
+        assert cautions(create(http, rows(), BRIEF | harmless)) == []
+    for change in ({}, {"unit": "region"}, {"delta": 0.1}, {"model": {"score": "p_v7", "threshold": 0.4}}):
+        assert "used the same rows" in cautions(create(http, rows(), BRIEF | change))[0]
+
+
+def test_other_rows_of_one_file_are_fresh(make_client):
+    http = make_client()
+    north, south, again = (
+        cautions(create(http, rows(), BRIEF | {"where": {"region": region}, "delta": delta}))
+        for region, delta in (("north", 0.05), ("south", 0.05), ("north", 0.1))
+    )
+    assert north == south == [] != again
+
+
+@pytest.mark.parametrize("named", ["evaluation", "upload", "file"])
+@pytest.mark.parametrize(
+    ("looks", "expected"), [({}, [False, True, True]), ({"looks": 2}, [False, False, True])]
+)
+def test_a_table_that_grows_under_one_name_is_noticed_past_its_looks(make_client, named, looks, expected):
+    http, noticed = make_client(), []
+    for count in (100, 200, 300):
+        file = {"file": ("week.csv" if named == "file" else f"{count}.csv", rows()[:count].to_csv())}
+        dataset = http.post("/v1/datasets" + "?name=week" * (named == "upload"), files=file).json()["id"]
+        request = (
+            BRIEF | looks | {"data": {"dataset": dataset}, "name": "week" if named == "evaluation" else None}
+        )
+        noticed.append(any("has grown" in text for text in cautions(http.post(PATH, json=request))))
+    assert noticed == expected
+
+
+def test_a_list_tells_evaluations_apart_and_a_baseline_may_have_its_own_upload(make_client):
+    http = make_client()
+    table = rows().assign(case=range(400))
+    files = {"new.csv": table.drop(columns="p_v6"), "öld.csv": table[["case", "p_v6"]][::-1]}
+    new, old = (
+        http.post("/v1/datasets", files={"file": (name, part.to_csv(index=False), "text/csv")}).json()["id"]
+        for name, part in files.items()
+    )
+    assert [one["file_name"] for one in http.get("/v1/datasets").json()["datasets"]] == ["öld.csv", "new.csv"]
+    own = {"data": {"dataset": new}, "baseline": OPTIONS["baseline"] | {"dataset": old}, "match_on": "case"}
+    created = http.post(PATH, json=OPTIONS | own)
+    together = [one.observed for one in sb.evaluate(table, **OPTIONS).metrics]
+    assert [one["observed"] for one in created.json()["metrics"]] == pytest.approx(together)
+    assert "öld.csv" in http.get(created.headers["Location"] + "/report").text
+
+    [entry] = http.get(PATH).json()["evaluations"]
+    assert (entry["name"], [file["name"] for file in entry["files"]]) == (OPTIONS["name"], list(files))
+    assert (entry["verdict"], entry["comparison"][0]["verdict"]) == ("met", "better")
+    assert "p_v7" in entry["headline"] and entry["metrics"][0] in created.json()["metrics"]
+    own["baseline"]["dataset"] = "0" * 32
+    assert http.post(PATH, json=OPTIONS | own).status_code == 404
+
+
 def test_evaluations_share_the_limits_on_bytes_and_age(make_client):
     http = make_client(limits={"stored_bytes": 5000})
     statuses = [create(http, rows(seed)).status_code for seed in range(5)]

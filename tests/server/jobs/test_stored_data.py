@@ -3,6 +3,7 @@
 import time
 
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
@@ -12,9 +13,9 @@ from stability_bounds.server.jobs.chunks.checkpoints import Checkpoints
 from stability_bounds.server.jobs.chunks.run import MOST_CRASHES, MOST_STARTS, ChunkRun
 from stability_bounds.server.jobs.database import UnusableStore
 from stability_bounds.server.jobs.recovery import Recovery
-from stability_bounds.server.jobs.tables import documents, jobs, metadata
+from stability_bounds.server.jobs.tables import documents, evaluations, jobs, metadata, submissions
 from stability_bounds.server.jobs.upkeep import Upkeep
-from tests.support.jobs import change, status_of, submit
+from tests.support.jobs import EVALUATION, change, status_of, submit
 
 TINY = {"kind": "index-counts", "n": [10], "repeats": 2}
 
@@ -24,6 +25,23 @@ def test_the_migrations_make_the_tables_that_the_code_uses(database_url, make_cl
     ours = {"include_name": lambda name, kind, _parents: kind != "table" or name in metadata.tables}
     with database.transaction() as connection:
         assert compare_metadata(MigrationContext.configure(connection, opts=ours), metadata) == []
+
+
+def test_the_running_total_of_bytes_follows_every_change(database_url, make_client):
+    http = make_client(database_url=database_url)
+    backend = http.app.state.jobs.store.backend
+    first, second = submit(http, TINY), submit(http, TINY)
+    for step in (
+        lambda: http.post("/v1/evaluations", json=EVALUATION).raise_for_status(),
+        ChunkRun(backend, first, 0, "worker").run,
+        lambda: http.delete(f"/v1/jobs/{second}"),
+        Upkeep(backend, -60).sweep,
+    ):
+        step()
+        with backend.database.transaction() as connection:
+            bodies = [documents.c.body, evaluations.c.body, evaluations.c.entry]
+            stored = sum(len(body) for column in bodies for body in connection.scalars(sa.select(column)))
+            assert connection.scalar(sa.select(submissions.c.stored_bytes)) == stored
 
 
 def test_a_store_of_a_later_format_is_refused(backend, make_client):

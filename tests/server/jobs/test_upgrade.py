@@ -13,7 +13,7 @@ from stability_bounds.server.jobs.chunks.checkpoints import Checkpoints
 from stability_bounds.server.jobs.chunks.run import ChunkRun
 from stability_bounds.server.jobs.recovery import Recovery
 from stability_bounds.server.jobs.tables import documents, jobs, workers
-from tests.server.jobs.stored.record import KEY
+from tests.server.jobs.stored.record import GATE, KEY, TABLE
 from tests.support.jobs import change, result_of, run_in_process, run_job, status_of, submit
 from tests.support.live import live_server
 
@@ -28,6 +28,22 @@ def holds(new, old):
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
     return new == old
+
+
+def check_evaluations(http):
+    """The old ones are listed as new ones are, and still count as earlier tries and earlier sizes."""
+    gate, plain = http.get("/v1/evaluations").json()["evaluations"]
+    assert (gate["name"], gate["files"][0]["name"], gate["verdict"]) == (
+        "tall or not",
+        "heights",
+        "not_shown",
+    )
+    assert gate["headline"] and gate["metrics"][0]["observed"] == pytest.approx((11 - 91) / 300)
+    assert (plain["verdict"], plain["files"][0]["name"]) == (None, None)
+    again = http.post("/v1/evaluations", json=GATE | {"data": {"dataset": gate["dataset"]}, "delta": 0.1})
+    assert again.json()["earlier_evaluations"] == 1
+    longer = http.post("/v1/datasets", content=TABLE + "7,r,low\n").json()["id"]
+    assert "has grown" in http.post("/v1/evaluations", json=GATE | {"data": {"dataset": longer}}).text
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
@@ -61,6 +77,8 @@ def test_a_released_store_opens_whole_and_its_unfinished_jobs_run(archive, datab
                 )
                 assert "high" in scored.raise_for_status().text
 
+        if archive.name != "0.1.0.tar.xz":
+            check_evaluations(http)
         for job_id, request in seen["queued"].items():
             assert submit(http, request, headers={"Idempotency-Key": request["kind"]}) == job_id
             assert result_of(http, job_id)["version"] == VERSION

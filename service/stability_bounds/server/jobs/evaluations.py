@@ -1,14 +1,17 @@
 """Evaluations in the jobs' database, under the jobs' limits on bytes and age."""
 
 import secrets
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
-from stability_bounds.core.errors import InputError, NotFound
+from stability_bounds.core.errors import InputError, NotFound, ServiceError
 from stability_bounds.core.model import Model
 from stability_bounds.evaluation.answer import Evaluation
+from stability_bounds.evaluation.findings import Candidate, Comparison, EvaluatedFile, MetricInterval, Verdict
 from stability_bounds.evaluation.reuse import Try
 from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.tables import LOCK_SUBMISSIONS, evaluation_tries, evaluations
@@ -43,12 +46,25 @@ class _Record(Model):
 class EvaluationEntry(_Record):
     """An evaluation in a list."""
 
+    files: list[EvaluatedFile]
+    headline: str
+    """The comparison's verdict, the choice, or else the first interval."""
+    metrics: list[MetricInterval]
+    """The few intervals that its statement gives."""
+    verdict: Verdict | None
+    """The gate's, if it has requirements."""
+    comparison: list[Comparison]
+    chosen: Candidate | None
+
 
 class StoredEvaluation(Evaluation, _Record):
     """Intervals on a model's metrics that all hold together, and the verdict of any requirements."""
 
     def entry(self) -> EvaluationEntry:
-        return EvaluationEntry(**{name: getattr(self, name) for name in _Record.model_fields})
+        derived = {"headline": self.headline(), "metrics": self.headline_metrics(), "verdict": self.outcome()}
+        return EvaluationEntry(
+            **{name: getattr(self, name) for name in EvaluationEntry.model_fields} | derived
+        )
 
 
 class EvaluationPage(Model):
@@ -128,8 +144,18 @@ class EvaluationStore:
         with self._database.transaction() as connection:
             rows = connection.execute(query.order_by(evaluations.c.number.desc()).limit(limit + 1)).all()
         return EvaluationPage(
-            evaluations=[EvaluationEntry.model_validate_json(row.entry) for row in rows[:limit]],
+            evaluations=[self._entry(row) for row in rows[:limit]],
             next_cursor=str(rows[limit - 1].number) if len(rows) > limit else None,
+        )
+
+    def _entry(self, row: Any) -> EvaluationEntry:
+        with suppress(ValidationError):  # version 0.2.0 kept less in the list, and no file's name
+            return EvaluationEntry.model_validate_json(row.entry)
+        stored, name = StoredEvaluation.model_validate_json(self.document(row.id)), None
+        with suppress(ServiceError):
+            name = self._backend.datasets.entry(self._owner, stored.dataset or "").name
+        return stored.entry().model_copy(
+            update={"files": [EvaluatedFile(name=name, sha256=stored.data_sha256)]}
         )
 
     def document(self, evaluation_id: str) -> bytes:

@@ -15,6 +15,7 @@ from stability_bounds.evaluation.planner import EvaluationPlan, EvaluationPlanRe
 from stability_bounds.evaluation.report.page import CONTENT_SECURITY_POLICY, html_report
 from stability_bounds.evaluation.request import EvaluationOptions
 from stability_bounds.evaluation.reuse import Try
+from stability_bounds.evaluation.selection import select_rows
 from stability_bounds.server.api.access import Owner
 from stability_bounds.server.api.routes.datasets import Store
 from stability_bounds.server.api.routes.jobs import Cursor, IdempotencyKey, Limit
@@ -82,14 +83,20 @@ async def create_evaluation(  # which blocks only its runner, and so needs no th
             idempotency_key, hashlib.sha256(request_document(body, exclude_defaults=True)).hexdigest()
         )
     if not retry or not (stored := evaluations.replay(retry)):
-        names = [body.name]
-        if body.data.dataset is not None:
-            table, upload = datasets.table(owner, body.data.dataset), datasets.entry(owner, body.data.dataset)
-            names.append(upload.name or upload.file_name)
-        else:
-            with blaming("/data/columns"):
-                table = load_table(body.data.columns, limits=request.app.state.limits)
-        stored = evaluations.add(evaluate(body, table), body.data.dataset, Try.of(body, table, names), retry)
+        named = [one for one in (body.data.dataset, *body.datasets) if one is not None]
+        uploads = {one: datasets.entry(owner, one) for one in named}
+        tables = {one: datasets.table(owner, one) for one in uploads}
+        names: dict[str | None, str | None] = {
+            one: entry.name or entry.file_name for one, entry in uploads.items()
+        }
+        names[None] = names.get(body.data.dataset)
+        with blaming("/data/columns"):
+            table = load_table(
+                tables.get(body.data.dataset or "", body.data.columns), limits=request.app.state.limits
+            )
+        evaluation = evaluate(body, table, tables, names)
+        this = Try.of(select_rows(body, table, tables), [body.name, names[None]])
+        stored = evaluations.add(evaluation, body.data.dataset, this, retry)
     return Response(stored[1], 201, {"Location": f"{router.prefix}/{stored[0]}"}, "application/json")
 
 
