@@ -28,7 +28,7 @@ def summary(errors: Iterable[tuple[str, str]]) -> str:
     """One message for all the pointers and their errors."""
     return "; ".join(
         # A check of several fields names them itself, and starts in lower case unlike pydantic's own.
-        detail if not pointer and detail[:1].islower() else f"{pointer[1:] or 'body'}: {detail}"
+        detail if not pointer and not detail[:1].isupper() else f"{pointer[1:] or 'body'}: {detail}"
         for pointer, detail in errors
     )
 
