@@ -23,7 +23,7 @@ FUNCTIONS = {
     "assess": ([Setup], "", ""),
     "curves": ([Setup], "vary values setup", ""),
     "plan": ([PlanRequest], "", ""),
-    "evaluate": ([EvaluationOptions], "reading", ""),
+    "evaluate": ([EvaluationOptions], "X y clip threshold cv reading", ""),
     "plan_evaluation": ([EvaluationPlanRequest], "", ""),
     "certify": ([KINDS["certify"], TableSource], "X y reading", "kind dataset"),
     "predict": ([PredictionRequest], "reading", "rows dataset"),
