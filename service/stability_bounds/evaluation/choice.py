@@ -7,6 +7,7 @@ from stability_bounds.evaluation.gate import Condition, judge
 from stability_bounds.evaluation.intervals import ALL_ROWS, Group, Intervals, metric_of, statistic_of
 from stability_bounds.evaluation.request import Requirement
 from stability_bounds.evaluation.sample import Sample
+from stability_bounds.evaluation.statistics import is_shown_positive
 
 Conditions = dict[str, list[Condition]]
 
@@ -108,7 +109,7 @@ def _ruled_out(sample: Sample, leader: str) -> set[str]:
     metric, delta = options.metric_of_choice, options.delta_of_look / (len(sample.outputs) - 1)
     for name in sample.outputs.keys() - {leader}:
         models = [leader, name] if options.better(metric) == "higher" else [name, leader]
-        if statistic_of(sample, metric_of(sample, metric, models), sample.whole).lower(delta) > 0:
+        if is_shown_positive(statistic_of(sample, metric_of(sample, metric, models), sample.whole), delta):
             found.add(name)
     return found
 

@@ -94,16 +94,19 @@ class Outputs:
 class RowRatio:
     """The metric is low + (high - low) E[a]/E[b], with 0 <= a <= b <= 1 in every row."""
 
-    a: Floats | Flags
-    b: Floats | Flags
+    a: Real
+    b: Real
     low: float = 0.0
     high: float = 1.0
 
     def minus(self, other: "RowRatio") -> "RowRatio":
         """The difference on the same rows, for metrics whose b is the same for both models."""
         own, others = self.high - self.low, other.high - other.low
-        a = (own * self.a + others * np.subtract(self.b, other.a, dtype=np.float64)) / (own + others)
-        return RowRatio(np.minimum(a, self.b), self.b, self.low - other.high, self.high - other.low)
+        if self.a.dtype == bool:  # halves are exact in single precision, which is quicker
+            a = (self.a.view(np.int8) + (self.b ^ other.a)) * np.float32(0.5)
+        else:
+            a = np.minimum((own * self.a + others * (self.b - other.a)) / (own + others), self.b)
+        return RowRatio(a, self.b, self.low - other.high, self.high - other.low)
 
     def scaling(self, outer: Callable[[float], float] | None = None) -> Callable[[float], float]:
         """The metric as a function of E[a]/E[b]. The function keeps none of the rows alive."""

@@ -32,7 +32,7 @@ class MetricOfModels:
     def scale(self) -> float:
         """The width of one model's range."""
         metric = METRICS[self.name]
-        if metric.ratio is None:
+        if metric.ratio is None or metric.is_proportion:
             return 1.0
         metric_of = metric.ratio(self.models[0].take(np.zeros(1, np.int64))).scaling(metric.outer)
         return metric_of(1.0) - metric_of(0.0)

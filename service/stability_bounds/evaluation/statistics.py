@@ -104,3 +104,12 @@ class Average:
 
     def upper(self, delta: float) -> float:
         return sum(part.upper(delta / len(self.parts)) for part in self.parts) / len(self.parts)
+
+
+def is_shown_positive(difference: Statistic, delta: float) -> bool:
+    """Whether its lower bound is above 0. For a ratio one tail probability tells, with no search for the bound."""
+    if not isinstance(difference, Ratio):
+        return difference.lower(delta) > 0
+    least, most = difference.metric_of(0.0), difference.metric_of(1.0)
+    is_ahead = (difference.observed or 0) > 0
+    return is_ahead and difference.pairs.complement.log_tail(most / (most - least)) < math.log(delta)

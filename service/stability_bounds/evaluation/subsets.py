@@ -123,9 +123,8 @@ def read_grouping(cells: Cells, wanted: Sequence[LabelValue] | None, most: int, 
     """`wanted` lists the groups. `most` is the limit on their number, and `remedy` says how to keep to it."""
     column = cells.column
     # Counting comes first, since naming a great many values takes seconds.
-    count = len(
-        wanted or np.unique((column.numbers if column.codes is None else column.codes)[~cells.missing])
-    )
+    values = (column.numbers if column.codes is None else column.codes)[~cells.missing]
+    count = len(wanted) if wanted else 1 + np.count_nonzero(np.diff(np.sort(values)))
     if count <= most:
         found = _with_empty_group(cells.groups())
         groups = found if wanted is None else listed_groups(found, wanted)

@@ -109,7 +109,7 @@ class Inputs:
                 fields[name] = self._named(fields[name], stem)
         if (columns := fields.get("probabilities")) is not None and not isinstance(columns, str):
             if _is_matrix(columns, fields.get("classes")):
-                columns = np.asarray(columns).T
+                columns = np.asarray(columns, order="F").T
             fields["probabilities"] = [self._named(one, f"{stem}_{at}") for at, one in enumerate(columns)]
         if (source := fields.get("dataset")) is not None:
             fields["dataset"] = os.fspath(source) if isinstance(source, str | os.PathLike) else stem

@@ -7,6 +7,7 @@ pole on its right. Through the saddle point no terms cancel, so a far tail keeps
 
 import itertools
 import math
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,8 @@ Complexes = NDArray[np.complex128]
 
 _TOLERANCE = 1e-9
 _NEGLIGIBLE = 1e-15
-# Where the integrand oscillates along the vertical, it decays along a path that leans to one side.
-_LEANS = (0.0, 0.5, -0.5)
+# Where the integrand oscillates along the vertical, it decays along a path that leans, mostly with the skew.
+_LEAN, _SLIGHT_SKEW = 0.3, 0.25
 _SPACINGS = (0.1, 0.05, 0.025, 0.0125)
 _FIRST_NODES, _FURTHER_NODES = 32, 16
 _LONGEST_PATH = 45.0
@@ -28,22 +29,26 @@ _SERIES_RADIUS = 0.25
 
 def log_probability_positive(weights: Floats, counts: Floats) -> float:
     """The logarithm of P(sum w_k G_k > 0), with the quadrature's estimated error added."""
-    if weights.max() <= 0:
+    if (largest := weights.max()) <= 0:
         return -math.inf
     if weights.min() >= 0:
         return 0.0
-    weights = weights / weights.max()
+    weights = weights / largest
     saddle = _saddle_point(weights, counts)
     log_peak = -float(counts @ np.log1p(-saddle * weights))
 
     # About the saddle, M(s)/s is its value there times prod (1 - z v_k)^(-c_k), where 1/s is one more factor.
-    rates = np.append(weights / (1 - saddle * weights), -1 / saddle)
-    counts = np.append(counts, 1.0)
+    rates = np.concatenate([weights / (1 - saddle * weights), [-1 / saddle]])
+    counts = np.concatenate([counts, [1.0]])
     width = 1 / math.sqrt(counts @ rates**2)
+    rates *= width
+    skew = float((counts * rates) @ rates**2)
+    lean = math.copysign(_LEAN, skew)
+    leans = (0.0, lean, -lean) if abs(skew) < _SLIGHT_SKEW else (lean, 0.0, -lean)
     most = math.inf
     with np.errstate(all="ignore"):  # a path that leans the wrong way overflows, and is passed over
-        for spacing, lean in itertools.product(_SPACINGS, _LEANS):
-            integral, error = _path_integral(rates * width, counts, spacing, lean)
+        for spacing, lean in itertools.product(_SPACINGS, leans):
+            integral, error = _path_integral(rates, counts, spacing, lean)
             if error <= _TOLERANCE * integral < math.inf:
                 most = integral + error
                 break
@@ -74,12 +79,10 @@ def _saddle_point(weights: Floats, counts: Floats) -> float:
 def _path_integral(rates: Floats, counts: Floats, spacing: float, lean: float) -> tuple[float, float]:
     """The trapezoid rule along z = i sinh(x) + lean (cosh(x) - 1), and how far twice the spacing differs."""
     terms: list[Floats] = []
-    start, stop = 0, _FIRST_NODES
+    start, stop = 0, _FIRST_NODES + _FURTHER_NODES * bool(lean)  # a skewed integrand decays more slowly
     while start * spacing < _LONGEST_PATH:
-        x = spacing * np.arange(start, stop)
-        sinh, cosh = np.sinh(x), np.cosh(x)
-        integrand = np.exp(_log_product(rates, counts, lean * (cosh - 1) + 1j * sinh))
-        weighted = integrand * (lean * sinh + 1j * cosh)
+        nodes, directions = _path(spacing, lean, start, stop)
+        weighted = np.exp(_log_product(rates, counts, nodes)) * directions
         # Once it is negligible the path may turn upwards, where every factor only shrinks.
         negligible = np.abs(weighted) < _NEGLIGIBLE
         if negligible.any():
@@ -91,6 +94,13 @@ def _path_integral(rates: Floats, counts: Floats, spacing: float, lean: float) -
     return math.nan, math.nan
 
 
+@cache
+def _path(spacing: float, lean: float, start: int, stop: int) -> tuple[Complexes, Complexes]:
+    """Some of the path's nodes z, and dz/dx at each."""
+    x = spacing * np.arange(start, stop)
+    return lean * (np.cosh(x) - 1) + 1j * np.sinh(x), lean * np.sinh(x) + 1j * np.cosh(x)
+
+
 def _log_product(rates: Floats, counts: Floats, nodes: Complexes) -> Complexes:
     """The logarithm of prod (1 - z v_k)^(-c_k) at each node z."""
     by_series: Complexes | float = 0.0
@@ -98,7 +108,7 @@ def _log_product(rates: Floats, counts: Floats, nodes: Complexes) -> Complexes:
         small = np.abs(rates) < _SERIES_RADIUS / abs(nodes[-1])
         by_series = _log_series(rates[small], counts[small], nodes)
         rates, counts = rates[~small], counts[~small]
-    real, imaginary = np.outer(nodes.real, rates), np.outer(nodes.imag, rates)
+    real, imaginary = nodes.real[:, None] * rates, nodes.imag[:, None] * rates
     log_modulus = np.log1p(real * (real - 2) + imaginary**2) / 2
     return by_series - log_modulus @ counts + 1j * (np.arctan2(imaginary, 1 - real) @ counts)
 

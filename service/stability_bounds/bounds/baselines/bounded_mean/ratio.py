@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri, ndtri_exp
+from scipy.special import betainccinv, expit, logit, ndtri_exp
 
 from stability_bounds.bounds.baselines.bounded_mean.gamma_sum import log_probability_positive
 from stability_bounds.bounds.baselines.held_out import clopper_pearson
@@ -27,10 +27,15 @@ class Pairs:
     @classmethod
     def of(cls, a: Real, b: Real = None) -> Self:
         """From one pair for each unit, as numbers or flags. Without `b` it is 1, and the ratio is a's mean."""
-        if a.dtype == bool and b is not None and b.dtype == bool:
-            hits = np.count_nonzero(a)
-            tally = np.array([np.count_nonzero(b) - hits, hits], np.float64)
-            return cls(np.array([0.0, 1.0])[tally > 0], np.ones(2)[tally > 0], tally[tally > 0])
+        if b is None or b.dtype == bool:  # most metrics and their differences then take three values at most
+            positive = np.count_nonzero(a)
+            halves, ones = (0, positive) if a.dtype == bool else map(np.count_nonzero, (a == 0.5, a == 1))
+            if halves + ones == positive:
+                tally = np.array(
+                    [(len(a) if b is None else np.count_nonzero(b)) - positive, halves, ones], float
+                )
+                found = tally.nonzero()[0]
+                return cls(found / 2, np.ones(len(found)), tally[found])
         if b is not None and not b.all():
             a, b = a[b > 0], b[b > 0]  # the others move neither sum
         if b is None or (b == 1).all():
@@ -49,11 +54,12 @@ class Pairs:
 
     def upper(self, delta: float) -> float:
         """The 1 - delta quantile of sum E_j a_j/sum E_j b_j, with E_j ~ Exp(1) and one more pair (1, 1)."""
+        hits, size = self.counts @ self.a, self.counts.sum()
+        if self._is_binomial and hits < size:
+            with np.errstate(all="ignore"):
+                return float(clopper_pearson(hits, size, np.float64(delta)))
         if (self.a == self.b).all():
             return 1.0
-        if (self.b == 1).all() and (self.a % 1 == 0).all():
-            with np.errstate(all="ignore"):
-                return float(clopper_pearson(self.counts @ self.a, self.counts.sum(), np.float64(delta)))
         return self._search(delta)
 
     def lower(self, delta: float) -> float:
@@ -64,43 +70,49 @@ class Pairs:
         a, b, counts = self._with_extra_unit
         return log_probability_positive(a - ratio * b, counts)
 
-    def rough_upper(self, delta: float) -> float:
-        """By the normal approximation. It only guides searches."""
-        centre, spread = self._normal_fit
-        return centre - float(ndtri(delta)) * spread
+    @property
+    def _is_binomial(self) -> bool:
+        return all(a in (0, 1) and b == 1 for a, b in zip(self.a, self.b, strict=True))
 
     @cached_property
     def _with_extra_unit(self) -> tuple[Floats, Floats, Floats]:
-        return np.append(self.a, 1.0), np.append(self.b, 1.0), np.append(self.counts, 1.0)
+        a, b, counts = (np.concatenate([part, [1.0]]) for part in (self.a, self.b, self.counts))
+        return a, b, counts
 
-    @cached_property
-    def _normal_fit(self) -> tuple[float, float]:
+    def _first_guess(self, least: float, delta: float) -> tuple[float, float]:
+        """The quantile's log odds within [least, 1] and their deviation, were the ratio a beta variable there."""
         a, b, counts = self._with_extra_unit
         total = float(counts @ b)
         centre = float(counts @ a) / total
-        return centre, math.sqrt(counts @ (a - centre * b) ** 2) / total
+        variance = float(counts @ (a - centre * b) ** 2) / (total * (total + 1))
+        with np.errstate(all="ignore"):  # a guess that is no number gives way to bisection
+            size = np.float64(centre - least) * (1 - centre) / variance - 1
+            above, below = size * (centre - least) / (1 - least), size * (1 - centre) / (1 - least)
+            return float(logit(betainccinv(above, below, delta))), float(np.sqrt(1 / above + 1 / below))
 
     def _search(self, delta: float) -> float:
-        """The secant method on the tail's normal quantile, which is nearly linear, within a bracket.
+        """The secant method within a bracket, on the tail's normal quantile, which is nearly linear in the log odds.
 
         It returns the bracket's upper end, where the tail was seen to be at most delta.
         """
         limit = math.log(delta)
         slack = _SLACK * min(1.0, -limit)
         aim = float(ndtri_exp(limit - slack / 2))
-        low, high = float((self.a / self.b).min()), 1.0
-        ratio, previous = self.rough_upper(delta), None
-        slope = -1 / max(self._normal_fit[1], math.ulp(1.0))
+        low = least = float((self.a / self.b).min())
+        high, previous = 1.0, None
+        odds, deviation = self._first_guess(least, delta)
+        slope = -1 / deviation if deviation > 0 else math.nan
         for _ in range(_MOST_ROUNDS):
-            if not low < ratio < high:
+            if not low < (ratio := least + (1 - least) * float(expit(odds))) < high:
                 ratio = (low + high) / 2
+                odds = float(logit((ratio - least) / (1 - least)))
             log_tail = self.log_tail(ratio)
             low, high = (ratio, high) if log_tail > limit else (low, ratio)
             if limit - slack <= log_tail <= limit or high - low <= 2 * math.ulp(high):
                 break
             miss = float(ndtri_exp(log_tail)) - aim
-            if previous is not None:
-                slope = (miss - previous[1]) / (ratio - previous[0])
-            previous = ratio, miss
-            ratio = ratio - miss / slope if -math.inf < slope < 0 else math.nan
+            if previous is not None and odds != previous[0]:
+                slope = (miss - previous[1]) / (odds - previous[0])
+            previous = odds, miss
+            odds = odds - miss / slope if -math.inf < slope < 0 else math.nan
         return high
