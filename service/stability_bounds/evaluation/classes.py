@@ -1,10 +1,10 @@
 """One numbering of the classes, for the labels and for every model's predictions."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
+from stability_bounds.bounds.numeric import memo
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.model import Real
 from stability_bounds.core.wording import counted, listed, quoted
@@ -59,7 +59,7 @@ class Classes:
             missing, np.where(self.labels == self.positive_class, if_positive, self.positive_class), codes
         )
 
-    @cached_property
+    @memo
     def grouping(self) -> Grouping:
         """The classes that the request or a model lists, or else those that the rows have."""
         column = self._label_cells.column.name

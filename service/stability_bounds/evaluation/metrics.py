@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from stability_bounds.bounds.numeric import memo
 from stability_bounds.core.model import Floats, Real
 from stability_bounds.tables.table import Rows
 
@@ -46,6 +47,9 @@ SCIKIT_LEARN_NAMES: dict[str, MetricName] = {
 }
 
 
+_OF_ROWS = ("labels", "predictions", "scores", "in_top_k", "values")
+
+
 @dataclass(frozen=True)
 class Outputs:
     """One model's outputs beside the labels. Only what the request's metrics need is set."""
@@ -69,11 +73,11 @@ class Outputs:
         if isinstance(rows, slice):
             return self
         arrays: dict[str, Real] = {
-            name: cells[rows] for name, cells in vars(self).items() if isinstance(cells, np.ndarray)
+            name: cells[rows] for name, cells in vars(self).items() if name in _OF_ROWS and cells is not None
         }
         return replace(self, **arrays)
 
-    @property
+    @memo
     def predicted(self) -> Real:
         return (self.scores >= self.threshold).view(np.int8) if self.predictions is None else self.predictions
 
@@ -103,7 +107,7 @@ class RowRatio:
         """The difference on the same rows, for metrics whose b is the same for both models."""
         own, others = self.high - self.low, other.high - other.low
         if self.a.dtype == bool:  # halves are exact in single precision, which is quicker
-            a = (self.a.view(np.int8) + (self.b ^ other.a)) * np.float32(0.5)
+            a = np.add(self.a, self.b ^ other.a, dtype=np.int8).astype(np.float32) / 2
         else:
             a = np.minimum((own * self.a + others * (self.b - other.a)) / (own + others), self.b)
         return RowRatio(a, self.b, self.low - other.high, self.high - other.low)

@@ -1,10 +1,10 @@
 """Reads the labels and the models' outputs. A cell that cannot be used is refused, and never dropped."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
+from stability_bounds.bounds.numeric import memo
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Floats
 from stability_bounds.core.wording import counted, listed, quoted
@@ -44,16 +44,17 @@ class OutputReader:
         if costs := self._options.costs:
             both = costs.false_positive, costs.false_negative
             stated = {pointer: replace(outputs, costs=both) for pointer, outputs in stated.items()}
+        columns = {
+            pointer: self._cells(one, pointer).column for pointer, one in self._options.outputs.items()
+        }
         found = {}
-        for name, (output, pointer, threshold) in self._options.evaluated.items():
+        for name, (_, pointer, threshold) in self._options.evaluated.items():
             found[name] = stated[pointer]
             if threshold is not None:
-                found[name] = replace(
-                    found[name], threshold=self._cells(output, pointer).column.nearest(threshold)
-                )
+                found[name] = replace(found[name], threshold=columns[pointer].nearest(threshold))
         return found
 
-    @cached_property
+    @memo
     def classes(self) -> Classes | None:
         if not self._options.kinds <= set(CLASSIFIERS):
             return None
@@ -66,7 +67,7 @@ class OutputReader:
         self.notes += classes.notes()
         return classes
 
-    @cached_property
+    @memo
     def _labels(self) -> Cells:
         assert self._options.label is not None
         labels = self.selection.cells(self._options.label, "/label")

@@ -107,9 +107,9 @@ class Average:
 
 
 def is_shown_positive(difference: Statistic, delta: float) -> bool:
-    """Whether its lower bound is above 0. For a ratio one tail probability tells, with no search for the bound."""
+    """Whether its lower bound is above 0."""
     if not isinstance(difference, Ratio):
         return difference.lower(delta) > 0
     least, most = difference.metric_of(0.0), difference.metric_of(1.0)
     is_ahead = (difference.observed or 0) > 0
-    return is_ahead and difference.pairs.complement.log_tail(most / (most - least)) < math.log(delta)
+    return is_ahead and difference.pairs.is_above(least / (least - most), delta)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from stability_bounds.bounds.baselines.bounded_mean.ratio import Pairs
+from stability_bounds.bounds.numeric import memo
 from stability_bounds.core.errors import InputError, LimitExceeded, PreconditionFailed
 from stability_bounds.core.model import Floats, Real
 from stability_bounds.core.wording import listed, quoted
@@ -61,7 +61,7 @@ class Subset:
         self.rows, self.units, self.units_count_equally = rows, units, units_count_equally
         self._splits: dict[Grouping, list[Subset]] = {}
 
-    @cached_property
+    @memo
     def _own_units(self) -> Units:
         """Those that have a row here, numbered from 0."""
         assert self.units is not None

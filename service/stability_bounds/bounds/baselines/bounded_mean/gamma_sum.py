@@ -27,14 +27,20 @@ _FEW_WEIGHTS = 400
 _SERIES_RADIUS = 0.25
 
 
-def log_probability_positive(weights: Floats, counts: Floats) -> float:
-    """The logarithm of P(sum w_k G_k > 0), with the quadrature's estimated error added."""
+def log_probability_positive(weights: Floats, counts: Floats, enough: float = -math.inf) -> float:
+    """The logarithm of P(sum w_k G_k > 0), with the quadrature's estimated error added.
+
+    Where Chernoff's bound on it is below `enough`, that is given instead.
+    """
     if (largest := weights.max()) <= 0:
         return -math.inf
     if weights.min() >= 0:
         return 0.0
     weights = weights / largest
-    saddle = _saddle_point(weights, counts)
+    start = _normal_saddle_point(weights, counts)
+    if enough > -math.inf and (chernoff := -float(counts @ np.log1p(-start * weights))) < enough:
+        return chernoff
+    saddle = _saddle_point(weights, counts, start)
     log_peak = -float(counts @ np.log1p(-saddle * weights))
 
     # About the saddle, M(s)/s is its value there times prod (1 - z v_k)^(-c_k), where 1/s is one more factor.
@@ -58,11 +64,14 @@ def log_probability_positive(weights: Floats, counts: Floats) -> float:
     return min(0.0, log_peak + min(0.0, math.log(most * width / saddle)))
 
 
-def _saddle_point(weights: Floats, counts: Floats) -> float:
-    """Roughly where M(s)/s is least on (0, 1), for a largest weight of 1. Any point there is exact."""
+def _normal_saddle_point(weights: Floats, counts: Floats) -> float:
     mean, variance = float(counts @ weights), float(counts @ weights**2)
     root = math.sqrt(mean**2 + 4 * variance)
-    point = min(2 / (root + mean) if mean > 0 else (root - mean) / (2 * variance), 0.5)  # were the sum normal
+    return min(2 / (root + mean) if mean > 0 else (root - mean) / (2 * variance), 0.5)
+
+
+def _saddle_point(weights: Floats, counts: Floats, point: float) -> float:
+    """Roughly where M(s)/s is least on (0, 1), for a largest weight of 1. Any point there is exact."""
     low, high = 0.0, 1.0
     for _ in range(200):
         rates = weights / (1 - point * weights)

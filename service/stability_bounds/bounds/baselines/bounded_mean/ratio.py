@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.special import betainccinv, expit, logit, ndtri_exp
 
 from stability_bounds.bounds.baselines.bounded_mean.gamma_sum import log_probability_positive
 from stability_bounds.bounds.baselines.held_out import clopper_pearson
+from stability_bounds.bounds.numeric import memo
 from stability_bounds.core.model import Floats, Real
 
 _SLACK = 2e-9  # the search ends once the tail is below delta by no more than this share
@@ -28,7 +28,7 @@ class Pairs:
     def of(cls, a: Real, b: Real = None) -> Self:
         """From one pair for each unit, as numbers or flags. Without `b` it is 1, and the ratio is a's mean."""
         if b is None or b.dtype == bool:  # most metrics and their differences then take three values at most
-            positive = np.count_nonzero(a)
+            positive = np.count_nonzero(a if a.dtype == bool else a != 0)
             halves, ones = (0, positive) if a.dtype == bool else map(np.count_nonzero, (a == 0.5, a == 1))
             if halves + ones == positive:
                 tally = np.array(
@@ -48,33 +48,43 @@ class Pairs:
     def observed(self) -> float | None:
         return float(self.counts @ self.a / (self.counts @ self.b)) if len(self.counts) else None
 
-    @cached_property
+    @memo
     def complement(self) -> "Pairs":
         return Pairs(self.b - self.a, self.b, self.counts)
 
     def upper(self, delta: float) -> float:
         """The 1 - delta quantile of sum E_j a_j/sum E_j b_j, with E_j ~ Exp(1) and one more pair (1, 1)."""
-        hits, size = self.counts @ self.a, self.counts.sum()
-        if self._is_binomial and hits < size:
-            with np.errstate(all="ignore"):
-                return float(clopper_pearson(hits, size, np.float64(delta)))
-        if (self.a == self.b).all():
-            return 1.0
-        return self._search(delta)
+        if (tally := self._zeros_and_ones) is not None:
+            return _binomial_upper(*tally, delta)
+        return 1.0 if (self.a == self.b).all() else self._search(delta)
 
     def lower(self, delta: float) -> float:
+        if (tally := self._zeros_and_ones) is not None:
+            return 1 - _binomial_upper(*tally[::-1], delta)
         return 1 - self.complement.upper(delta)
 
-    def log_tail(self, ratio: float) -> float:
+    def is_above(self, ratio: float, delta: float) -> bool:
+        """Whether the lower bound exceeds `ratio`, which needs no search for it."""
+        return self.complement.log_tail(1 - ratio, enough=math.log(delta)) < math.log(delta)
+
+    def log_tail(self, ratio: float, enough: float = -math.inf) -> float:
         """The logarithm of the probability that the randomly weighted ratio exceeds `ratio`."""
         a, b, counts = self._with_extra_unit
-        return log_probability_positive(a - ratio * b, counts)
+        return log_probability_positive(a - ratio * b, counts, enough)
 
-    @property
-    def _is_binomial(self) -> bool:
-        return all(a in (0, 1) and b == 1 for a, b in zip(self.a, self.b, strict=True))
+    @memo
+    def _zeros_and_ones(self) -> tuple[float, float] | None:
+        """How many pairs are (0, 1) and how many (1, 1), if there are no others."""
+        if len(self.a) > 2:
+            return None
+        tally = {0.0: 0.0, 1.0: 0.0}
+        for a, b, count in zip(self.a.tolist(), self.b.tolist(), self.counts.tolist(), strict=True):
+            if b != 1 or a not in tally:
+                return None
+            tally[a] += count
+        return tally[0], tally[1]
 
-    @cached_property
+    @memo
     def _with_extra_unit(self) -> tuple[Floats, Floats, Floats]:
         a, b, counts = (np.concatenate([part, [1.0]]) for part in (self.a, self.b, self.counts))
         return a, b, counts
@@ -116,3 +126,8 @@ class Pairs:
             previous = odds, miss
             odds = odds - miss / slope if -math.inf < slope < 0 else math.nan
         return high
+
+
+def _binomial_upper(zeros: float, ones: float, delta: float) -> float:
+    with np.errstate(all="ignore"):
+        return float(clopper_pearson(np.float64(ones), ones + zeros, delta)) if zeros else 1.0
