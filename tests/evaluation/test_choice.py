@@ -17,7 +17,7 @@ CHOOSE = {"label": "y", "model": {"score": "p", "threshold": "choose"}, "held_ou
 
 def test_thresholds_for_precision_are_those_that_holms_procedure_keeps():
     found = sb.evaluate(TABLE, **CHOOSE, choose="recall", require=[{"metric": "precision", "at_least": 0.8}])
-    above = SCORES >= GRID[:, None]
+    above = GRID[:, None] <= SCORES
     p_values = binom.sf((above & TABLE.y.to_numpy()).sum(axis=1) - 1, above.sum(axis=1), 0.8)
     order = np.argsort(p_values)
     kept = GRID[order[np.logical_and.accumulate(p_values[order] <= 0.05 / np.arange(99, 0, -1))]]

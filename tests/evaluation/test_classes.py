@@ -203,7 +203,7 @@ def test_folds_average_their_own_intervals_beside_the_pooled_estimate():
     assert mean.pooled.lower == approx(beta.ppf(0.025, hits.sum(), 301 - hits.sum()))
     unstated = sb.evaluate(table, **request, require=[{"metric": "mean", "at_least": 0.1}])
     assert (found.guarantee, unstated.guarantee, unstated.passed) == ("high_probability", "estimate", False)
-    with pytest.raises(sb.InputError, match="several groups of 'task'.*deal whole units"):
+    with pytest.raises(sb.InputError, match=r"several groups of 'task'.*deal whole units"):
         sb.evaluate(table, **request, unit=np.arange(300) % 100)
     with pytest.raises(sb.InputError, match="101 groups, and the limit is 100 folds"):
         sb.evaluate(table, **request | {"fold": np.arange(300) % 101})

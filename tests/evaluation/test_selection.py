@@ -39,7 +39,17 @@ def test_one_row_for_each_model_is_paired_by_its_key():
 def test_two_files_are_paired_whatever_their_formats(command, tmp_path):
     NEW.to_json(tmp_path / "new.jsonl", orient="records", lines=True)
     OLD.drop(columns="y").to_csv(tmp_path / "old.csv", index=False)
-    options = "--label y --prediction guess --match-on doc --held-out --json --report".split()
+    options = [
+        "--label",
+        "y",
+        "--prediction",
+        "guess",
+        "--match-on",
+        "doc",
+        "--held-out",
+        "--json",
+        "--report",
+    ]
     printed = command(
         tmp_path / "new.jsonl", "--baseline-file", tmp_path / "old.csv", *options, tmp_path / "out.html"
     )[1]
@@ -79,7 +89,7 @@ def test_a_row_with_no_partner_is_a_missing_output(lacking):
         for role, rows in (("model", NEW), ("baseline", OLD))
     )
     request = PAIRED | {"model": GUESS, "baseline": GUESS | {"dataset": old}}
-    with pytest.raises(sb.InputError, match="the key 'd7' .* is absent.*`missing_outputs`") as refused:
+    with pytest.raises(sb.InputError, match=r"the key 'd7' .* is absent.*`missing_outputs`") as refused:
         sb.evaluate(new, **request)
     assert refused.value.pointer == f"/{lacking}/prediction"
     found = sb.evaluate(new, **request, missing_outputs="wrong")

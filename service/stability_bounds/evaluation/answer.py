@@ -14,11 +14,11 @@ from stability_bounds.evaluation.findings import (
     Candidate,
     Comparison,
     EvaluatedFile,
+    EvaluationNote,
     GroupSummary,
     JudgedRequirement,
     Verdict,
 )
-from stability_bounds.evaluation.findings import EvaluationNote as EvaluationNote
 from stability_bounds.evaluation.findings import MetricInterval as MetricInterval
 from stability_bounds.evaluation.report.page import html_report
 from stability_bounds.evaluation.request import RecordedOptions

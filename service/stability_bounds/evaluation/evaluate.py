@@ -13,7 +13,7 @@ from stability_bounds.evaluation.intervals import bound_all, summaries
 from stability_bounds.evaluation.request import EvaluationOptions, RecordedOptions
 from stability_bounds.evaluation.sample import Sample
 from stability_bounds.evaluation.selection import select_rows
-from stability_bounds.tables.table import Column, Table
+from stability_bounds.tables.table import Table
 
 
 def evaluate(
@@ -61,7 +61,9 @@ def evaluate(
         notes=list(dict.fromkeys(checks.notes(sample, intervals))),
         data_sha256=table.sha256,
         files=files,
-        request=RecordedOptions(**{name: getattr(options, name) for name in RecordedOptions.model_fields}),
+        request=RecordedOptions.model_construct(
+            **{name: getattr(options, name) for name in RecordedOptions.model_fields}
+        ),
         version=VERSION,
     )
 
@@ -69,10 +71,6 @@ def evaluate(
 def metric_intervals(options: EvaluationOptions, table: Table) -> list[MetricInterval]:
     """The intervals alone, for a caller that has checked its rows."""
     return [bounded.interval for bounded in bound_all(Sample(select_rows(options, table))).values()]
-
-
-def used_columns(options: EvaluationOptions, table: Table) -> list[Column]:
-    return select_rows(options, table).output_columns
 
 
 def _comparison(options: EvaluationOptions, intervals: list[MetricInterval]) -> Iterator[Comparison]:

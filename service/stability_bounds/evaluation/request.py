@@ -137,8 +137,8 @@ class EvaluatedModel(NamedTuple):
     threshold: float | None
 
 
-class EvaluationOptions(Model):
-    """Everything about an evaluation but its rows. None of it may be chosen by looking at them."""
+class RecordedOptions(Model):
+    """An evaluation's request without its rows. It is not checked again, so that any stored one still opens."""
 
     name: Name | None = None
     """What to call the evaluation in lists and in its report."""
@@ -190,82 +190,12 @@ class EvaluationOptions(Model):
     held_out: Flag = False
     """States that the model and its threshold were fixed without these rows. Without it the intervals are
     estimates, and no gate passes."""
-    delta: Delta = 0.05
-    """The probability that any of the intervals is wrong, and also that the gate passes wrongly."""
+    delta: float = 0.05
     looks: Count | None = None
     """The most times that this test will ever run, as rows arrive. The runs share `delta`."""
     require: Annotated[list[Requirement], Field(max_length=100)] = []
     seed: Natural = 0
     """For the shuffles behind AUC and a mean over groups. Choose it once."""
-
-    @model_validator(mode="after")
-    def _fields_belong_together(self) -> Self:
-        self._check_models()
-        self._check_kinds()
-        self._check_metrics()
-        for field, needed in (("most_rows_per_unit", "unit"), ("random_folds", "fold")):
-            if getattr(self, field) and getattr(self, needed) is None:
-                raise ValueError(f"`{field}` needs `{needed}`")
-        if self.baseline is None and any(requirement.of != "model" for requirement in self.require):
-            raise ValueError("a requirement of the baseline or the difference needs a baseline")
-        return self
-
-    def _check_models(self) -> None:
-        if (self.model is None) == (self.candidates is None):
-            raise ValueError("give exactly one of `model` and `candidates`")
-        names = [one.name for one in self.candidates or ()]
-        if {None, "model", "baseline", "difference"} & set(names):
-            raise ValueError("each candidate needs a `name` other than model, baseline and difference")
-        count = sum(len(one.thresholds) or 1 for one in self.outputs.values())
-        if count > MOST_CANDIDATES:
-            raise ValueError(f"the thresholds make {count:,} candidates, and the limit is {MOST_CANDIDATES}")
-        if self.baseline is not None and (self.is_choice or self.baseline.thresholds):
-            raise ValueError("a choice among candidates takes no `baseline`: make it one of the candidates")
-        if len(self.evaluated) < count:
-            raise ValueError("two candidates have the same name or threshold")
-        if self.choose is not None and not self.is_choice:
-            raise ValueError("`choose` needs `candidates`, or a list of thresholds")
-        sources = {(one.dataset, *sorted(one.where.items())) for one in self.outputs.values()}
-        if self.match_on is None and (len(sources) > 1 or self.datasets):
-            raise ValueError("models with rows of their own need `match_on`: the column that pairs the rows")
-
-    def _check_kinds(self) -> None:
-        kinds, outputs = self.kinds, self.outputs.values()
-        if len(kinds) > 1 and not kinds <= set(CLASSIFIERS):
-            raise ValueError("the models have different kinds of output, with no metric in common")
-        if len({one.clip for one in outputs}) > 1:
-            raise ValueError("the models need the same `clip`, or their losses cannot be compared")
-        if len({one.better for one in outputs} - {None}) > 1:
-            raise ValueError("the models must agree on `better`")
-        if self.label is None and self.first.kind != "value":
-            raise ValueError(f"`label` is required for {_KIND_WORDS[self.first.kind]}")
-        if self.positive is not None and "regression" in kinds:
-            raise ValueError("`clip` makes it regression, which has no positive label")
-        if self.per_class and not kinds <= set(CLASSIFIERS):
-            raise ValueError("`per_class` needs a model that predicts classes")
-        if "value" in kinds and self.missing_outputs == "wrong":
-            raise ValueError("a value has no wrong end: set `missing_outputs` to lowest or highest")
-        if kinds & {"prediction", "probabilities"} and self.missing_outputs in ("lowest", "highest"):
-            raise ValueError("classes have no lowest or highest: set `missing_outputs` to wrong")
-
-    def _check_metrics(self) -> None:
-        for name in self.reported_metrics:
-            metric = METRICS[name]
-            kind_if_clipped = "regression" if self.first.kind == "prediction" else self.first.kind
-            if metric.is_clipped and self.first.clip is None and kind_if_clipped in metric.kinds:
-                raise ValueError(f"the metric {name} needs `clip`: {WHY_CLIP}")
-            if not self.kinds <= set(metric.kinds):
-                raise ValueError(
-                    f"the metric {name} needs {' or '.join(map(_KIND_WORDS.__getitem__, metric.kinds))}"
-                )
-        if "cost" in self.reported_metrics and self.costs is None:
-            raise ValueError("the metric cost needs `costs`, with false_positive and false_negative")
-        if ("top_k_accuracy" in self.reported_metrics) != (self.top_k is not None):
-            raise ValueError("the metric top_k_accuracy and `top_k` need each other")
-        if self.choose is not None and self.better(self.choose) is None:
-            raise ValueError(
-                "`choose` needs to know which values are better: set `better` to higher or lower"
-            )
 
     @cached_property
     def outputs(self) -> dict[str, ModelOutput]:
@@ -363,7 +293,77 @@ class EvaluationOptions(Model):
         return [*suited, *(name for name, is_wanted in extras.items() if is_wanted)]
 
 
-class RecordedOptions(EvaluationOptions):
-    """An evaluation's request without its rows, and with its defaults filled in."""
+class EvaluationOptions(RecordedOptions):
+    """Everything about an evaluation but its rows. None of it may be chosen by looking at them."""
 
-    delta: float = 0.05  # earlier versions stored evaluations with any delta below 1
+    delta: Delta = 0.05
+    """The probability that any of the intervals is wrong, and also that the gate passes wrongly."""
+
+    @model_validator(mode="after")
+    def _fields_belong_together(self) -> Self:
+        self._check_models()
+        self._check_kinds()
+        self._check_metrics()
+        for field, needed in (("most_rows_per_unit", "unit"), ("random_folds", "fold")):
+            if getattr(self, field) and getattr(self, needed) is None:
+                raise ValueError(f"`{field}` needs `{needed}`")
+        if self.baseline is None and any(requirement.of != "model" for requirement in self.require):
+            raise ValueError("a requirement of the baseline or the difference needs a baseline")
+        return self
+
+    def _check_models(self) -> None:
+        if (self.model is None) == (self.candidates is None):
+            raise ValueError("give exactly one of `model` and `candidates`")
+        names = [one.name for one in self.candidates or ()]
+        if {None, "model", "baseline", "difference"} & set(names):
+            raise ValueError("each candidate needs a `name` other than model, baseline and difference")
+        count = sum(len(one.thresholds) or 1 for one in self.outputs.values())
+        if count > MOST_CANDIDATES:
+            raise ValueError(f"the thresholds make {count:,} candidates, and the limit is {MOST_CANDIDATES}")
+        if self.baseline is not None and (self.is_choice or self.baseline.thresholds):
+            raise ValueError("a choice among candidates takes no `baseline`: make it one of the candidates")
+        if len(self.evaluated) < count:
+            raise ValueError("two candidates have the same name or threshold")
+        if self.choose is not None and not self.is_choice:
+            raise ValueError("`choose` needs `candidates`, or a list of thresholds")
+        sources = {(one.dataset, *sorted(one.where.items())) for one in self.outputs.values()}
+        if self.match_on is None and (len(sources) > 1 or self.datasets):
+            raise ValueError("models with rows of their own need `match_on`: the column that pairs the rows")
+
+    def _check_kinds(self) -> None:
+        kinds, outputs = self.kinds, self.outputs.values()
+        if len(kinds) > 1 and not kinds <= set(CLASSIFIERS):
+            raise ValueError("the models have different kinds of output, with no metric in common")
+        if len({one.clip for one in outputs}) > 1:
+            raise ValueError("the models need the same `clip`, or their losses cannot be compared")
+        if len({one.better for one in outputs} - {None}) > 1:
+            raise ValueError("the models must agree on `better`")
+        if self.label is None and self.first.kind != "value":
+            raise ValueError(f"`label` is required for {_KIND_WORDS[self.first.kind]}")
+        if self.positive is not None and "regression" in kinds:
+            raise ValueError("`clip` makes it regression, which has no positive label")
+        if self.per_class and not kinds <= set(CLASSIFIERS):
+            raise ValueError("`per_class` needs a model that predicts classes")
+        if "value" in kinds and self.missing_outputs == "wrong":
+            raise ValueError("a value has no wrong end: set `missing_outputs` to lowest or highest")
+        if kinds & {"prediction", "probabilities"} and self.missing_outputs in ("lowest", "highest"):
+            raise ValueError("classes have no lowest or highest: set `missing_outputs` to wrong")
+
+    def _check_metrics(self) -> None:
+        for name in self.reported_metrics:
+            metric = METRICS[name]
+            kind_if_clipped = "regression" if self.first.kind == "prediction" else self.first.kind
+            if metric.is_clipped and self.first.clip is None and kind_if_clipped in metric.kinds:
+                raise ValueError(f"the metric {name} needs `clip`: {WHY_CLIP}")
+            if not self.kinds <= set(metric.kinds):
+                raise ValueError(
+                    f"the metric {name} needs {' or '.join(map(_KIND_WORDS.__getitem__, metric.kinds))}"
+                )
+        if "cost" in self.reported_metrics and self.costs is None:
+            raise ValueError("the metric cost needs `costs`, with false_positive and false_negative")
+        if ("top_k_accuracy" in self.reported_metrics) != (self.top_k is not None):
+            raise ValueError("the metric top_k_accuracy and `top_k` need each other")
+        if self.choose is not None and self.better(self.choose) is None:
+            raise ValueError(
+                "`choose` needs to know which values are better: set `better` to higher or lower"
+            )

@@ -12,7 +12,7 @@ from stability_bounds.evaluation.findings import (
 )
 from stability_bounds.evaluation.metrics import METRICS
 from stability_bounds.evaluation.model_output import ModelOutput
-from stability_bounds.evaluation.request import EvaluationOptions
+from stability_bounds.evaluation.request import RecordedOptions
 from stability_bounds.evaluation.sample import Sample
 from stability_bounds.tables.values import spell
 
@@ -39,7 +39,7 @@ def stated_intervals(
 
 
 def on_comparison(
-    options: EvaluationOptions, found: Sequence[Comparison], files: Sequence[EvaluatedFile]
+    options: RecordedOptions, found: Sequence[Comparison], files: Sequence[EvaluatedFile]
 ) -> str:
     model, baseline = model_names(options, files)
     metrics: dict[str, list[str]] = {}
@@ -58,7 +58,7 @@ def on_comparison(
     )
 
 
-def model_names(options: EvaluationOptions, files: Sequence[EvaluatedFile]) -> tuple[str, str]:
+def model_names(options: RecordedOptions, files: Sequence[EvaluatedFile]) -> tuple[str, str]:
     """The model and the baseline, each by the first thing that tells it from the other."""
     file_names = dict(zip([None, *options.datasets], (file.name for file in files), strict=False))
 
@@ -74,7 +74,7 @@ def model_names(options: EvaluationOptions, files: Sequence[EvaluatedFile]) -> t
 
 
 def on_choice(
-    options: EvaluationOptions, candidates: Sequence[Candidate], chosen: Candidate | None, reason: str | None
+    options: RecordedOptions, candidates: Sequence[Candidate], chosen: Candidate | None, reason: str | None
 ) -> str:
     if chosen is None:
         return f"No candidate is chosen: {reason}."

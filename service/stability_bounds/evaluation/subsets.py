@@ -84,7 +84,9 @@ class Subset:
         if self.units is None:
             return values
         units = self._own_units
-        return np.bincount(units.of_row, values, len(units.divisors)) / units.divisors
+        # A sum of fractions depends on their order, and the file's order must not show even in the last digit.
+        order = np.argsort(values) if values.dtype == np.float64 else slice(None)
+        return np.bincount(units.of_row[order], values[order], len(units.divisors)) / units.divisors
 
     def pairs(self, ratio: RowRatio) -> Pairs:
         """One pair for each independent unit, from a ratio over all the table's rows."""
