@@ -105,6 +105,20 @@ def many_classes(http: httpx.Client, folder: Path) -> None:
     compare(http, name, path, lambda: usual_pipeline(pd.read_parquet(path)), 2, 1, task="classification")
 
 
+def separated_classes(http: httpx.Client, folder: Path) -> None:
+    """Two numbers part the classes, beside a category that says nothing."""
+    for rows, classes, levels in [(2000, 20, 100), (2700, 35, 200), (3400, 55, 250)]:
+        rng = np.random.default_rng(0)
+        labels, shops = rng.integers(classes, size=rows), rng.integers(levels, size=rows)
+        places = rng.uniform(-100, 100, (classes, 2))[labels] + rng.normal(size=(rows, 2))
+        frame = pd.DataFrame(places, columns=["a", "b"])
+        frame.assign(shop=[f"s{n}" for n in shops], y=[f"k{n}" for n in labels]).to_csv(
+            path := folder / "apart.csv", index=False
+        )
+        name = f"{classes} separated classes, {rows:,} rows, {levels} levels"
+        compare(http, name, path, lambda path=path: usual_pipeline(pd.read_csv(path)), 2, 1)
+
+
 def mixed_table(rows: int, words: int = 40) -> Table:
     """Six numbers and eight categories, of which the last has this many values."""
     rng = np.random.default_rng(0)
@@ -167,16 +181,20 @@ def main() -> None:
     hold_to_avx2_if_asked(__spec__.name, sys.argv[1:])
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_folder", nargs="?", type=Path, help="holds adult-train.csv and bank.csv")
-    folder = parser.parse_args().data_folder
+    parser.add_argument("--only", choices=["real", "separated", "sparse", "classes", "growth"])
+    arguments = parser.parse_args()
+    through_a_server = {"separated": separated_classes, "sparse": sparse_text, "classes": many_classes}
     with live_server(workers=1) as server, tempfile.TemporaryDirectory() as scratch:
         server.wait_for_workers(1)
-        if folder:
-            real_tables(server.client, folder)
-        sparse_text(server.client, Path(scratch))
-        many_classes(server.client, Path(scratch))
-    growth()
-    sparse_memory()
-    identifier_checks()
+        if arguments.data_folder and arguments.only in (None, "real"):
+            real_tables(server.client, arguments.data_folder)
+        for name, run in through_a_server.items():
+            if arguments.only in (None, name):
+                run(server.client, Path(scratch))
+    if arguments.only in (None, "growth"):
+        growth()
+        sparse_memory()
+        identifier_checks()
 
 
 if __name__ == "__main__":

@@ -303,7 +303,9 @@ def test_damage_to_any_byte_of_a_parquet_footer_loses_no_row_and_ends_no_process
         for byte in b"\x00\x02":
             damaged = pa.py_buffer(content[:at] + bytes([byte]) + content[at + 1 :])
             with suppress(InputError):
-                assert {len(cells) for cells in read_parquet(damaged, [], Limits(), None).columns} <= {3}
+                assert {
+                    len(cells) for cells in read_parquet(damaged, [], Limits(), None).columns.values()
+                } <= {3}
 
 
 @pytest.mark.parametrize("understated", ["total_byte_size", "total_uncompressed_size"])

@@ -11,7 +11,7 @@ from sklearn.datasets import dump_svmlight_file
 from stability_bounds.core.errors import InputError, LimitExceeded
 from stability_bounds.core.limits import Limits
 from stability_bounds.server.storage.datasets import DatasetStore
-from stability_bounds.tables.identifiers import possible_positions
+from stability_bounds.tables.leaks import filled_columns
 from stability_bounds.tables.options import ReadOptions
 from stability_bounds.tables.shuffle import table_seed
 from stability_bounds.tables.source import load_table
@@ -128,6 +128,19 @@ def test_a_sparse_npz_with_wrong_arrays_is_refused(refusal, change):
     assert isinstance(refusal(npz(sparse.csr_array(np.eye(2)), **change)), InputError)
 
 
+def test_the_names_up_to_a_large_index_are_made_only_on_demand(tmp_path):
+    (tmp_path / "file").write_text("1 2:0.5 6000000:1\n0 7:2\n")
+    names = (table := load_table(tmp_path / "file")).columns.names
+    assert (len(names), names[0], names[-2:]) == (6_000_001, "feature_1", ["feature_6000000", "label"])
+    assert table.position("feature_7", "") == 6
+    assert not any(name in names for name in ("feature_0", "feature_07", "feature_6000001", "7", "feature"))
+
+
+def test_a_dense_column_may_have_a_sparse_ones_name():
+    table = load_table({"X": sparse.csr_array(np.eye(2)), "X_1": [5, 6]})
+    assert [column.name for column in table.columns] == ["X_0", "X_1", "X_1_2"]
+
+
 def test_a_row_number_among_sparse_columns_is_still_examined():
     table = load_table({"X": sparse.csr_array(np.column_stack([X[:, 1:3], np.arange(60)])), "y": Y})
-    assert possible_positions(table.columns, np.arange(30)) == [2, 3]
+    assert {"X_2", "y"} <= {column.name for column in filled_columns(table.columns, np.arange(30))}

@@ -50,9 +50,6 @@ class CertificateNote(Model):
     detail: str
 
 
-some = listed
-
-
 def on_reading(notes: Sequence[DatasetNote]) -> Iterator[CertificateNote]:
     return (CertificateNote(kind="reading", detail=note.sentence) for note in notes)
 

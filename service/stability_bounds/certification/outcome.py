@@ -10,7 +10,7 @@ from stability_bounds.certification.options import CertifyMethod
 from stability_bounds.core.chart import Axis, Chart, Series
 from stability_bounds.core.model import Cell, Model
 from stability_bounds.core.wording import confidence
-from stability_bounds.evaluation.answer import MetricInterval
+from stability_bounds.evaluation.findings import MetricInterval
 from stability_bounds.work.job import Outcome
 
 

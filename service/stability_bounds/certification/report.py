@@ -21,7 +21,7 @@ from stability_bounds.certification.tasks.classification import Classification, 
 from stability_bounds.certification.tasks.regression import Regression, loss_name
 from stability_bounds.core.model import Floats
 from stability_bounds.core.wording import confidence, listed, quoted, rounded_down, rounded_up
-from stability_bounds.evaluation.answer import MetricInterval
+from stability_bounds.evaluation.findings import MetricInterval
 from stability_bounds.evaluation.metrics import METRICS
 
 _RARE = 1 / 3

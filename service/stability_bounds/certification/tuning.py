@@ -12,7 +12,7 @@ import numpy as np
 
 from stability_bounds.certification.tasks.task import Sample, Task
 from stability_bounds.core.model import Floats
-from stability_bounds.tables.encoding.features import Encoding, Features, NumberInput
+from stability_bounds.tables.encoding.features import Encoding, NumberInput
 from stability_bounds.tables.encoding.sparse import SparseInput
 from stability_bounds.tables.table import Rows
 from stability_bounds.training.erm.indicators import Indicators
@@ -34,7 +34,6 @@ _STEEP = (
     0.75  # a step that leaves less of the misfit than this is far from the best ridge, so the next is doubled
 )
 _OUT_OF_REACH, _HOPELESS = 1.5, 3.0  # times the best misfit
-_MANY_CLASSES = 12
 _ALIKE_SCALES = 1.5
 _LEAST_SHARE = 0.1
 _ERROR_WEIGHT = 2.0
@@ -70,15 +69,17 @@ class Tuner:
         """
         self._task, self._encoding, self._sample = task, encoding, sample
         self._centre, units = task.constant_model(sample), len(unit_edges) - 1
-        self._small_gain, self._scores = 0.0, self._centre[0].size
+        self._small_gain, self._is_cheap = 0.0, sample.features.size <= _CHEAP_CELLS
+        scores = self._centre[0].size
         # Few numbers part many classes only by bends and large weights, so the searches then try those first.
         numbers = sum(isinstance(entry, NumberInput) for entry in encoding.inputs)
-        self._order = -1 if self._scores > 2 * max(1, numbers) and not encoding.sparse_input else 1
+        self._order = -1 if scores > 2 * max(1, numbers) and not encoding.sparse_input else 1
         if not is_exact and task.holder(1.0)[0] == 1:
             first = sample[:_ENOUGH_VALIDATION_ROWS]
             constant_misfit = task.misfit(first.features @ self._centre, first.targets).mean()
             self._small_gain = _SMALL_GAIN * float(np.clip(constant_misfit, 1e-3, 1))
-            self._sample = replace(sample, features=sample.features.astype(np.float32))
+            features = Indicators.if_they_pay(sample.features.astype(np.float32), scores)
+            self._sample = replace(sample, features=features)
         edges = unit_edges[np.linspace(0, units, min(_FOLDS, units) + 1).astype(int)].tolist()
         self._folds = [slice(*ends) for ends in pairwise(edges) if ends[0] < _ENOUGH_VALIDATION_ROWS]
 
@@ -98,7 +99,7 @@ class Tuner:
                 self._search([gains] * len(self._folds), precision, trials[0] if trials else None, rival)
             )
         trials.sort(key=lambda trial: trial.misfits.mean())
-        for best in trials[: None if self._sample.features.size <= _CHEAP_CELLS else 1]:
+        for best in trials[: None if self._is_cheap else 1]:
             if best.misfits.mean() > _HOPELESS * trials[0].misfits.mean():
                 break
             learnt = [_learnt_gains(self._encoding, best.gains[0], weights) for weights in best.weights]
@@ -122,7 +123,7 @@ class Tuner:
 
     def _refit(self, trial: _Trial) -> Floats:
         gains = np.mean(trial.gains, axis=0)
-        sample = self._scaled(self._sample, gains)
+        sample = _scaled(self._sample, gains)
         start = np.mean(trial.weights, axis=0)
         return self._fit(sample, gains, trial.precision, start, trial.factors, self._small_gain / _FINER)
 
@@ -160,11 +161,6 @@ class Tuner:
                 break
         return best
 
-    def _scaled(self, sample: Sample, gains: Floats) -> Sample:
-        features = _scaled(sample.features, gains)
-        is_rough_softmax = self._scores >= _MANY_CLASSES and self._small_gain
-        return replace(sample, features=Indicators.if_they_pay(features) if is_rough_softmax else features)
-
     def _has_errors(self, trial: _Trial) -> bool:
         """Classes that are parted without an error gain nothing from a weaker ridge, which is ever slower to fit."""
         return bool(self._task.errors(trial.scores, self._sample.targets[: len(trial.scores)]).any())
@@ -172,9 +168,7 @@ class Tuner:
     def _training_sets(self, gains: Sequence[Floats]) -> list[Sample]:
         positions = np.arange(len(self._sample.targets))
         return [
-            self._scaled(
-                self._sample[np.delete(positions, fold) if fold.start else slice(fold.stop, None)], own
-            )
+            _scaled(self._sample[np.delete(positions, fold) if fold.start else slice(fold.stop, None)], own)
             for fold, own in zip(self._folds, gains, strict=True)
         ]
 
@@ -213,17 +207,19 @@ class Tuner:
         return weights
 
 
-def _scaled(features: Features, gains: Floats) -> Features:
+def _scaled(sample: Sample, gains: Floats) -> Sample:
     if (gains == 1).all():
-        return features
-    kept = gains[gains > 0].astype(features.dtype)
-    if isinstance(features, np.ndarray):
+        return sample
+    features, kept = sample.features, gains[gains > 0].astype(sample.features.dtype)
+    if isinstance(features, Indicators):
+        features = features.scaled(gains)
+    elif isinstance(features, np.ndarray):
         features = features.T[gains > 0].T  # column by column
         features *= kept
     else:
         features = features.copy() if gains.all() else features[:, gains > 0]
         features.data *= kept[features.indices]
-    return features
+    return replace(sample, features=features)
 
 
 def _fixed_gains(encoding: Encoding) -> list[Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from stability_bounds.core.model import Floats
 from stability_bounds.tables.checks import looks_like_identifier, thins_out
-from stability_bounds.tables.table import Column, Table, column_names
+from stability_bounds.tables.table import Column, Table, column_names, dense_columns
 from stability_bounds.tables.values import EXACT_INTEGERS
 
 _FEWEST_VALUES = 8
@@ -23,7 +23,7 @@ _INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|\.\.\.1|rownames|row\.names")
 def unnamed_indexes(table: Table) -> set[str]:
     """The first column if it alone has no name, and what pandas and R call such a column once they read it."""
     names = column_names(table.columns)
-    found = set(filter(_INDEX_NAME.fullmatch, names))
+    found = {c.name for c in dense_columns(table.columns).values() if _INDEX_NAME.fullmatch(c.name)}
     return found | ({"column_0"} if names[0] == "column_0" and "column_1" not in names[:2] else set())
 
 

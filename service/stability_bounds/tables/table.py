@@ -114,7 +114,7 @@ def select_columns(columns: Sequence[Column], positions: Iterable[int]) -> Seque
     if not np.array_equal(kept, np.arange(matrix.shape[1])):
         matrix = matrix[:, kept]
         matrix.sort_indices()
-    return SparseColumns([columns.names[position] for position in chosen], matrix, dense)
+    return SparseColumns(list(map(list(columns.names).__getitem__, chosen)), matrix, dense)
 
 
 def join_columns(*parts: Sequence[Column]) -> Sequence[Column]:

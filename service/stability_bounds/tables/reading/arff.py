@@ -49,9 +49,7 @@ def _opened(content: pa.Buffer, layout: int) -> tuple[Any, Grid]:
     types: list[ColumnType] = []
     file = arff.load(_plain_lines(content, types), return_type=layout)
     names = [name for name, _ in file["attributes"]]
-    return file, Grid(
-        names, [None] * len(names), DatasetReading(format="arff"), typed=True, types=dict(enumerate(types))
-    )
+    return file, Grid(names, {}, DatasetReading(format="arff"), typed=True, types=dict(enumerate(types)))
 
 
 def _read_dense(content: pa.Buffer, limits: Limits) -> Grid:
@@ -60,7 +58,7 @@ def _read_dense(content: pa.Buffer, limits: Limits) -> Grid:
     while block := list(islice(file["data"], 1 + _BLOCK_CELLS // len(grid.names))):
         check_shape(rows := rows + len(block), len(grid.names), limits)
         blocks.append([pa.array(cells, pa.string()) for cells in zip(*block, strict=True)])
-    grid.columns = [pa.chunked_array(parts) for parts in zip(*blocks, strict=True)]
+    grid.columns = dict(enumerate(map(pa.chunked_array, zip(*blocks, strict=True))))
     return grid
 
 

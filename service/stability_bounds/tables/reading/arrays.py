@@ -44,7 +44,7 @@ def read_arrays(content: pa.Buffer, left_out: list[str], limits: Limits) -> Grid
     ):
         check_shape(0, len(archive.infolist()) - _MOST_SPARSE_PARTS, limits)
         named = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
-        grid = Grid([], [], DatasetReading(format="npz"), dropped=named.keys() & left_out, typed=True)
+        grid = Grid([], {}, DatasetReading(format="npz"), dropped=named.keys() & left_out, typed=True)
         members = [_member(archive, name, info) for name, info in named.items() if name not in left_out]
         shapes = {}
         if layout := next((names for names in _SPARSE_LAYOUTS if names <= named.keys() - left_out), None):

@@ -135,6 +135,13 @@ class CellReader:
         return pc.if_else(absent, None, texts) if pc.any(absent).as_py() else texts
 
 
+def as_plain_text(name: str, cells: pa.ChunkedArray) -> Column:
+    """With no cell interpreted, which is enough to show a column or to count its repeats."""
+    encoded = cells.dictionary_encode().combine_chunks()
+    codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    return Column(name, "category", no_numbers(len(codes)), codes, Levels(encoded.dictionary), declared=True)
+
+
 def is_numeric(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 

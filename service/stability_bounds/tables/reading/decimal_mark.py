@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stability_bounds.tables.options import DecimalMark
+from stability_bounds.tables.options import DECIMAL_MARKS, Decimal, DecimalMark
 from stability_bounds.tables.reading.numerals import ambiguous, is_numeral, matches
 
 Texts = Mapping[str, pa.ChunkedArray]
@@ -13,11 +13,15 @@ Texts = Mapping[str, pa.ChunkedArray]
 _CELLS_JUDGED = 50
 
 
-def find_decimal_mark(columns: Texts, *, commas_likely: bool) -> tuple[DecimalMark, dict[str, str]]:
+def find_decimal_mark(
+    columns: Texts, stated: Decimal | None, *, commas_likely: bool
+) -> tuple[DecimalMark, dict[str, str]]:
     """The mark, and why each column that stays in doubt cannot be read.
 
     Unless `commas_likely`, a file with no comma in a number uses the point.
     """
+    if stated:
+        return DECIMAL_MARKS[stated], {}
     columns = {name: cells for name, cells in columns.items() if is_text(cells.type)}
     with_comma = _numerals_with(",", columns)
     if not with_comma and not commas_likely:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -16,10 +16,11 @@ from stability_bounds.core.wording import quoted
 from stability_bounds.tables.checks import mostly_numbers
 from stability_bounds.tables.description import DatasetNote, DatasetReading
 from stability_bounds.tables.levels import no_numbers
-from stability_bounds.tables.options import DECIMAL_MARKS, DecimalMark, Format, ReadOptions
+from stability_bounds.tables.names import NumberedNames
+from stability_bounds.tables.options import Format, ReadOptions
 from stability_bounds.tables.reading.arff import read_arff
 from stability_bounds.tables.reading.arrays import read_arrays
-from stability_bounds.tables.reading.cells import CellReader
+from stability_bounds.tables.reading.cells import CellReader, as_plain_text
 from stability_bounds.tables.reading.confined.launch import within_caps
 from stability_bounds.tables.reading.decimal_mark import find_decimal_mark
 from stability_bounds.tables.reading.delimited import read_delimited
@@ -34,7 +35,6 @@ from stability_bounds.tables.reading.workbook import read_workbook
 from stability_bounds.tables.table import (
     SAMPLE_SIZE,
     Column,
-    ColumnType,
     Rows,
     Table,
     position_in,
@@ -42,6 +42,7 @@ from stability_bounds.tables.table import (
 )
 
 _NAME_CHARACTERS = 1000
+_MOST_RUNS = 100  # past this, a list of the names is the quicker
 _ROWS_FOR_THREADS, _CELLS_FOR_THREADS = 10_000, 200_000
 _LINES_ABOVE_A_TABLE = 10_000
 _OF_ROWS = {"header", "skip_rows", "skip_after_header", "skip_last_rows"}
@@ -98,60 +99,63 @@ def read_grid(grid: Grid, options: ReadOptions, limits: Limits) -> ReadTable:
     if not rows or not grid.names:
         hint = "; if its one row is data, say `header=false`" if grid.reading.header else ""
         raise InputError(f"the file has no rows of data{hint}")
-    check_shape(rows, grid.dense_count, limits)
+    check_shape(rows, dense_count := len(grid.columns), limits)
     if grid.matrix is not None:
-        check_sparse_shape(rows, len(grid.names), rows * grid.dense_count + grid.matrix.nnz, limits)
+        check_sparse_shape(rows, len(grid.names), rows * dense_count + grid.matrix.nnz, limits)
     renamed = _settle_names(grid)
-    types = _declared_types(grid, options)
-    _note_duplicates(grid, {new: old for new, old in renamed.items() if {new, old} <= types.keys()})
-    mark, doubts = _decimal_mark(_kept_cells(grid, types), types, grid.reading, options)
+    typed_as_text = {grid.names[position] for position in grid.types}.difference(options.category)
+    dropped = _apply_column_options(grid, options)
+    _note_duplicates(grid, {new: old for new, old in renamed.items() if not {new, old} & dropped})
+    cells = _kept_cells(grid, dropped)
+    undecided = {grid.names[at]: texts for at, texts in cells.items() if grid.types.get(at) != "category"}
+    mark, doubts = find_decimal_mark(
+        undecided, options.decimal, commas_likely=grid.reading.delimiter == "semicolon"
+    )
     reader = CellReader(options.missing, mark)
     if grid.matrix is not None:
-        separate_matrix(grid, types, reader.missing_numbers, limits)
-    cells = _kept_cells(grid, types)
-    grid.columns.clear()  # so that each column's text is freed once it is read
+        separate_matrix(grid, dropped, reader.missing_numbers, limits)
+        cells = _kept_cells(grid, dropped)
+    grid.columns, undecided = {}, {}  # so that each column's text is freed once it is read
 
-    def read(name: str) -> tuple[Column, set[str]]:
+    def read(position: int) -> tuple[Column, set[str]]:
+        name, declared, own = grid.names[position], grid.types.get(position), cells.pop(position)
         try:
-            if types[name] == "category" and _is_sampled(grid, name):  # only its repeats matter
-                codes = cells.pop(name).dictionary_encode().combine_chunks().indices.fill_null(-1).to_numpy()
-                return Column(name, "category", no_numbers(len(codes)), codes.astype(np.int32)), set()
-            return reader.read(
-                name, cells.pop(name), "category" if name in doubts else types[name], grid.typed
-            )
+            if name in doubts or (declared == "category" and _is_sampled(grid, name)):
+                return as_plain_text(name, own), set()
+            return reader.read(name, own, declared, grid.typed)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
             doubts[name] = f"It holds neither numbers nor valid text. To leave it out, say `drop={name}`."
-            return Column(name, "number", no_numbers(1 if _is_sampled(grid, name) else rows)), set()
+            return Column(name, "number", no_numbers(len(own))), set()
 
     # Arrow releases the GIL, which pays only on long columns.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        is_long = rows >= _ROWS_FOR_THREADS and rows * len(cells) >= _CELLS_FOR_THREADS
-        found = list((pool.map if is_long else map)(read, list(cells)))
-    columns = [replace(c, numbers=no_numbers(len(c.numbers))) if c.name in doubts else c for c, _ in found]
+        is_long, positions = (
+            rows >= _ROWS_FOR_THREADS and rows * len(cells) >= _CELLS_FOR_THREADS,
+            list(cells),
+        )
+        found = list((pool.map if is_long else map)(read, positions))
+    columns = [column for column, _ in found]
     for column, signs in found:
         if column.name in doubts:
             grid.note("unreadable_column", doubts[column.name], column.name)
         elif signs and mostly_numbers(column, slice(None)):
             grid.note("number_format", _on_signs(signs), column.name)
-    _note_assumptions(grid, columns, options)
+    _note_assumptions(grid, columns, typed_as_text, options)
     reading = grid.reading.model_copy(update={"decimal": "comma" if mark == "," else "point"})
     samples = [column for column in columns if _is_sampled(grid, column.name)]
-    columns = [column for column in columns if not _is_sampled(grid, column.name)]
-    whole = columns if grid.matrix is None else with_matrix(grid, list(types), columns)
-    return ReadTable(rows, whole, reading, grid.notes, options, grid.blank_rows, samples)
+    whole = {at: c for at, c in zip(positions, columns, strict=True) if not _is_sampled(grid, c.name)}
+    return ReadTable(
+        rows, with_matrix(grid, dropped, whole), reading, grid.notes, options, grid.blank_rows, samples
+    )
 
 
 def _is_sampled(grid: Grid, name: str) -> bool:
     return grid.wanted is not None and grid.matrix is None and name not in grid.wanted
 
 
-def _kept_cells(grid: Grid, types: dict[str, ColumnType | None]) -> dict[str, pa.ChunkedArray]:
-    named = zip(grid.names, grid.columns, strict=True)
-    return {
-        name: _sample(cells) if _is_sampled(grid, name) else cells
-        for name, cells in named
-        if cells is not None and name in types
-    }
+def _kept_cells(grid: Grid, dropped: set[int]) -> dict[int, pa.ChunkedArray]:
+    kept = ((at, cells) for at, cells in sorted(grid.columns.items()) if at not in dropped)
+    return {at: _sample(cells) if _is_sampled(grid, grid.names[at]) else cells for at, cells in kept}
 
 
 def _sample(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -222,8 +226,15 @@ def refuse_idle_options(kind: str, options: ReadOptions) -> None:
         )
 
 
-def _settle_names(grid: Grid) -> dict[str, str]:
-    """Gives each column a name of its own, and says which earlier name each new one stands for."""
+def _settle_names(grid: Grid) -> dict[int, int]:
+    """Gives each column a name of its own. For each that was renamed, it gives the first column of that name."""
+    if isinstance(names := grid.names, NumberedNames) and len(names.runs) <= _MOST_RUNS:
+        stems = [(stem, stem if first is None else f"{stem}_{first}") for stem, first, _ in names.runs]
+        if all(
+            0 < len(stem) < _NAME_CHARACTERS and stem == tidy_name(stem) and len(names.positions(one)) == 1
+            for stem, one in stems
+        ):
+            return {}
     given = list(map(tidy_name, grid.names))
     if max(map(len, given)) > _NAME_CHARACTERS:
         raise LimitExceeded(f"a column's name is past the limit of {_NAME_CHARACTERS:,} characters")
@@ -240,53 +251,40 @@ def _settle_names(grid: Grid) -> dict[str, str]:
                 unique += "_"
         settled[unique] = None
     grid.names = list(settled)
-    return {new: old for new, old in zip(grid.names, given, strict=True) if old and new != old}
+    return {at: given.index(name) for at, name in enumerate(given) if name and grid.names[at] != name}
 
 
-def _note_duplicates(grid: Grid, renamed: dict[str, str]) -> None:
-    cells = dict(zip(grid.names, grid.columns, strict=True)) if renamed else {}
-    for new, old in renamed.items():
+def _note_duplicates(grid: Grid, renamed: dict[int, int]) -> None:
+    for later, first in renamed.items():
+        new, old = grid.names[later], grid.names[first]
         grid.note(
             "renamed_column", f"An earlier column is also called {quoted(old)}, so this one was renamed.", new
         )
-        if cells[new] is None or cells[new] != cells[old]:
+        if later not in grid.columns or grid.columns[later] != grid.columns.get(first):
             detail = f"Two different columns have this name. The later one is now {quoted(new)}"
             grid.note("duplicate_name", f"{detail}: name that, or say `drop={new}` to use the first.", old)
 
 
-def _declared_types(grid: Grid, options: ReadOptions) -> dict[str, ColumnType | None]:
-    """For the columns that are kept."""
+def _apply_column_options(grid: Grid, options: ReadOptions) -> set[int]:
+    """Declares the types that the options give, and says which columns they drop."""
 
-    def named(references: list[str], pointer: str) -> set[str]:
+    def positions(references: list[str], pointer: str) -> set[int]:
         found = set()
         for text in references:
             is_position = text not in grid.names and re.fullmatch(r"-?[0-9]{1,9}", text)
-            found.add(grid.names[position_in(grid.names, int(text) if is_position else text, pointer)])
+            found.add(position_in(grid.names, int(text) if is_position else text, pointer))
         return found
 
-    numbers, categories = named(options.number, "/number"), named(options.category, "/category")
+    numbers, categories = positions(options.number, "/number"), positions(options.category, "/category")
     if both := numbers & categories:
-        raise InputError(f"column {min(both)!r} is given as both a number and a category", "/category")
-    dropped = named([name for name in options.drop if name not in grid.dropped], "/drop")
+        name = quoted(grid.names[min(both)])
+        raise InputError(f"column {name} is given as both a `number` and a `category`", "/category")
+    grid.types.update(dict.fromkeys(numbers, "number"))
+    grid.types.update(dict.fromkeys(categories, "category"))
+    dropped = positions([name for name in options.drop if name not in grid.dropped], "/drop")
     if len(dropped) == len(grid.names):
         raise InputError("`drop` leaves no column", "/drop")
-    return {
-        name: "number" if name in numbers else "category" if name in categories else grid.types.get(position)
-        for position, name in enumerate(grid.names)
-        if name not in dropped
-    }
-
-
-def _decimal_mark(
-    cells: dict[str, pa.ChunkedArray],
-    types: dict[str, ColumnType | None],
-    reading: DatasetReading,
-    options: ReadOptions,
-) -> tuple[DecimalMark, dict[str, str]]:
-    if options.decimal:
-        return DECIMAL_MARKS[options.decimal], {}
-    undecided = {name: column for name, column in cells.items() if types[name] != "category"}
-    return find_decimal_mark(undecided, commas_likely=reading.delimiter == "semicolon")
+    return dropped
 
 
 def _has_fractions(column: Column) -> bool:
@@ -295,8 +293,9 @@ def _has_fractions(column: Column) -> bool:
     return column.type == "category" and bool(2 * np.count_nonzero(numbers % 1 > 0) > len(numbers))
 
 
-def _note_assumptions(grid: Grid, columns: Sequence[Column], options: ReadOptions) -> None:
-    typed_as_text = {grid.names[position] for position in grid.types}.difference(options.category)
+def _note_assumptions(
+    grid: Grid, columns: Sequence[Column], typed_as_text: set[str], options: ReadOptions
+) -> None:
     in_doubt = grid.reading.format == "xlsx"  # where numbers often become text by accident
     for column in columns:
         if column.name in typed_as_text and (in_doubt or _has_fractions(column)):

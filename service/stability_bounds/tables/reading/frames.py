@@ -20,7 +20,7 @@ from stability_bounds.tables.table import sample_rows
 def frame_grid(frame: Any, left_out: list[str], limits: Limits, wanted: Collection[str] | None) -> Grid:
     columns = frame_columns(frame)
     wanted = None if any(_is_sparse(values) for _, values in columns) else wanted
-    grid = Grid([], [], DatasetReading(format="parquet"), typed=True, wanted=wanted)
+    grid = Grid([], {}, DatasetReading(format="parquet"), typed=True, wanted=wanted)
     _check_pairing([(name, values) for name, values in columns if grid.wants(name)])
     for name, values in columns:
         if not _is_sparse(values):

@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 from stability_bounds.core.errors import InputError, LimitExceeded, TooLarge
 from stability_bounds.core.limits import Limits
 from stability_bounds.tables.description import DatasetNote, DatasetReading, NoteKind
+from stability_bounds.tables.names import NumberedNames
 from stability_bounds.tables.table import ColumnType, Rows, SparseMatrix
 
 
 @dataclass
 class Grid:
-    names: list[str]
-    columns: list[pa.ChunkedArray | None]
-    """Text is still to be interpreted. A numeric type is the file's own word. None is a column of `matrix`."""
+    names: list[str] | NumberedNames
+    columns: dict[int, pa.ChunkedArray]
+    """By position, but for those of `matrix`. Text is still to be interpreted. A numeric type is the file's word."""
     reading: DatasetReading
     notes: list[DatasetNote] = field(default_factory=list)
     wanted: Collection[str] | None = None
@@ -37,11 +38,7 @@ class Grid:
     def rows(self) -> int:
         if self.matrix is not None:
             return int(self.matrix.shape[0])
-        return max((len(cells) for cells in self.columns if cells is not None), default=0)
-
-    @property
-    def dense_count(self) -> int:
-        return sum(cells is not None for cells in self.columns)
+        return max(map(len, self.columns.values()), default=0)
 
     def wants(self, name: str) -> bool:
         """Whether this column of a file may be, hold or be renamed to one that is `wanted`."""
@@ -59,8 +56,8 @@ class Grid:
     def add(self, name: str, cells: pa.Array | pa.ChunkedArray, kind: ColumnType | None = None) -> None:
         if kind is not None:
             self.types[len(self.names)] = kind
+        self.columns[len(self.names)] = pa.chunked_array([cells]) if isinstance(cells, pa.Array) else cells
         self.names.append(name)
-        self.columns.append(pa.chunked_array([cells]) if isinstance(cells, pa.Array) else cells)
 
     def add_matrix(self, name: str, matrix: NDArray[np.generic]) -> None:
         rows, width = matrix.shape
@@ -84,9 +81,14 @@ class Grid:
         matrix = sparse.csr_array(matrix, dtype=np.float64 if matrix.dtype.kind in "bf" else None)
         matrix.sum_duplicates()
         self.matrix = matrix if self.matrix is None else sparse.hstack([self.matrix, matrix], "csr")
-        numbers = range(first or 0, (first or 0) + width)
-        self.names += [name] if width == 1 and first is None else [f"{name}_{number}" for number in numbers]
-        self.columns += [None] * width
+        runs = (
+            self.names.runs
+            if isinstance(self.names, NumberedNames)
+            else [(one, None, 1) for one in self.names]
+        )
+        self.names = NumberedNames(
+            [*runs, (name, None if width == 1 and first is None else first or 0, width)]
+        )
 
 
 def tidy_name(name: str) -> str:

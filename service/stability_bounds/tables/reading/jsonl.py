@@ -25,7 +25,7 @@ _BLOCK_BYTES = 2**22
 def read_json_lines(
     content: pa.Buffer, left_out: list[str], limits: Limits, wanted: Collection[str] | None
 ) -> Grid:
-    grid = Grid([], [], DatasetReading(format="jsonl"), typed=True, wanted=wanted)
+    grid = Grid([], {}, DatasetReading(format="jsonl"), typed=True, wanted=wanted)
     with reporting_damage("jsonl"):
         table = _with_arrow(content)
         if table is None:

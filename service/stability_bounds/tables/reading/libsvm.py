@@ -67,7 +67,7 @@ def read_libsvm(content: pa.Buffer, features: int | None, index_shift: int, limi
         raise InputError(f"the file has a feature {highest}, but `features` is {features}", "/features")
     if lowest + index_shift < 0:
         raise InputError("the file has a feature 0, so its indices cannot be lowered", "/index_shift")
-    grid = Grid([], [], DatasetReading(format="libsvm"))
+    grid = Grid([], {}, DatasetReading(format="libsvm"))
     if not rows:
         return grid
     starts = np.concatenate([[0], *(block.lengths for block in found)]).cumsum()

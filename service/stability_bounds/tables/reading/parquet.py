@@ -25,7 +25,7 @@ def read_parquet(
 
     from stability_bounds.tables.reading.confined.parquet import checked, opened, read_columns
 
-    grid = Grid([], [], DatasetReading(format="parquet"), typed=True, wanted=wanted)
+    grid = Grid([], {}, DatasetReading(format="parquet"), typed=True, wanted=wanted)
     with reporting_damage("parquet", pa.ArrowException, KeyError, TypeError, AttributeError):
         footer = pq.read_metadata(pa.BufferReader(content))
         check_shape(footer.num_rows, footer.num_columns, limits)

@@ -52,7 +52,7 @@ def tidy(
         notes.append(DatasetNote(kind="no_header", detail=detail))
     reading = reading.model_copy(update={"header": layout.names is not None, "skip_rows": layout.skip_rows})
     above = blank - np.searchsorted(left_out, blank)
-    grid = Grid([], [], reading, notes, blank_rows=above[above < body.num_rows] if last_rows else above)
+    grid = Grid([], {}, reading, notes, blank_rows=above[above < body.num_rows] if last_rows else above)
     for index in kept:
         grid.add(names[index], body.column(index), "category" if index in categories else None)
     return grid

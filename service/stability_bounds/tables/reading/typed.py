@@ -42,7 +42,7 @@ def _add_lists(grid: Grid, name: str, cells: pa.ChunkedArray, limits: Limits) ->
         grid.add(name, pc.list_element(cells, 0))
     else:
         try:
-            check_shape(len(cells), grid.dense_count + width, limits)
+            check_shape(len(cells), len(grid.columns) + width, limits)
         except LimitExceeded as refusal:
             grid.add(name, pa.nulls(len(cells)))
             grid.note("unreadable_column", f"With its lists of numbers, {refusal.detail}.", name)

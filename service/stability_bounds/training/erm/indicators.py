@@ -1,7 +1,7 @@
-"""Features of which most mark the levels of categories, held so that softmax regression is quick on them."""
+"""Features of which most mark the levels of categories, held so that products with them are quick."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from stability_bounds.core.model import Floats
 
 _RARE = 0.05
 _MOST_DENSE = 100
-_FEWEST_RARE = 40
+_FEWEST_RARE, _FEWEST_RARE_WEIGHTS = 40, 700
 _BLOCK_CELLS = 2**21
 
 
@@ -27,18 +27,31 @@ class Indicators:
     """A CSR array."""
 
     @classmethod
-    def if_they_pay(cls, features: Any) -> Any:
-        """The features in this form, or else as they are."""
-        if not isinstance(features, np.ndarray) or features.shape[1] < _FEWEST_RARE:
+    def if_they_pay(cls, features: Any, scores: int) -> Any:
+        """The features in this form, or else as they are, for a model with this many scores."""
+        fewest = max(_FEWEST_RARE, _FEWEST_RARE_WEIGHTS / scores)
+        if not isinstance(features, np.ndarray) or features.shape[1] < fewest:
             return features
         floor = features.min(axis=0)
         is_above = features > floor
         is_dense = is_above.mean(axis=0) > _RARE
         is_dense[-1] = True  # the constant
-        if is_dense.sum() > min(_MOST_DENSE, len(floor) - _FEWEST_RARE):
+        if is_dense.sum() > min(_MOST_DENSE, len(floor) - fewest):
             return features
-        rare = features[:, ~is_dense] - floor[~is_dense]
-        return cls(is_dense, features[:, is_dense], floor[~is_dense], sparse.csr_array(rare))
+        columns, rows = np.nonzero(is_above.T & ~is_dense[:, None])
+        above = sparse.csr_array((features[rows, columns] - floor[columns], (rows, columns)), features.shape)
+        return cls(is_dense, features[:, is_dense], floor[~is_dense], above[:, ~is_dense])
+
+    def __getitem__(self, rows: Any) -> "Indicators":
+        return replace(self, dense=self.dense[rows], above_floor=self.above_floor[rows])
+
+    def scaled(self, gains: Floats) -> "Indicators":
+        """Each column times its gain, and without those whose gain is 0."""
+        dense, rare = (gains[part].astype(self.dtype) for part in (self.is_dense, ~self.is_dense))
+        above = (self.above_floor * rare).tocsr()[:, rare > 0]
+        return Indicators(
+            self.is_dense[gains > 0], (self.dense * dense)[:, dense > 0], (self.floor * rare)[rare > 0], above
+        )
 
     @property
     def dtype(self) -> Any:
@@ -52,7 +65,7 @@ class Indicators:
     def _transposed_squares(self) -> Any:
         return self._transposed.power(2)
 
-    def scores(self, weights: Floats) -> Floats:
+    def __matmul__(self, weights: Floats) -> Floats:
         rare = weights[~self.is_dense]
         scores = self.dense @ weights[self.is_dense]
         scores += self.above_floor @ rare
@@ -61,14 +74,14 @@ class Indicators:
 
     def sums(self, slopes: Floats) -> Floats:
         """Of features times slopes, over the rows."""
-        sums = np.empty((len(self.is_dense), slopes.shape[1]))
+        sums = np.empty((len(self.is_dense), *slopes.shape[1:]))
         sums[self.is_dense] = self.dense.T @ slopes
-        sums[~self.is_dense] = self._transposed @ slopes + np.outer(self.floor, slopes.sum(axis=0))
+        sums[~self.is_dense] = self._transposed @ slopes + np.multiply.outer(self.floor, slopes.sum(axis=0))
         return sums
 
     def solver(self, curvatures: Floats, ridge: float) -> Callable[[Floats], Floats]:
-        """Nearly inverts each class's Hessian: its block in the dense columns, and its diagonal in the others."""
-        width = self.dense.shape[1]
+        """Nearly inverts each score's Hessian: its block in the dense columns, and its diagonal in the others."""
+        width, curvatures = self.dense.shape[1], curvatures.reshape(len(curvatures), -1)
         blocks, step = np.zeros((curvatures.shape[1], width * width)), _BLOCK_CELLS // width**2
         for start in range(0, len(curvatures), step):
             part = self.dense[start : start + step].T
@@ -79,9 +92,10 @@ class Indicators:
         diagonals = self._transposed_squares @ curvatures + np.float64(ridge)
 
         def solve(residual: Floats) -> Floats:
-            solved = np.empty_like(residual)
-            solved[~self.is_dense] = residual[~self.is_dense] / diagonals
-            solved[self.is_dense] = (inverses @ residual[self.is_dense].T[:, :, None])[:, :, 0].T
-            return solved
+            each = residual.reshape(len(residual), -1)
+            solved = np.empty_like(each)
+            solved[~self.is_dense] = each[~self.is_dense] / diagonals
+            solved[self.is_dense] = (inverses @ each[self.is_dense].T[:, :, None])[:, :, 0].T
+            return solved.reshape(residual.shape)
 
         return solve

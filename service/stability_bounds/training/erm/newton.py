@@ -85,8 +85,6 @@ class Objective:
     def scores(self, weights: Floats) -> Floats:
         """Each class's scores lie together in memory, which makes sums over a few classes quick."""
         own = weights.astype(self.features.dtype, copy=False)
-        if isinstance(self.features, Indicators):
-            return self.features.scores(own)
         return np.asarray(
             (own.T @ self._transposed).T if isinstance(self.features, np.ndarray) else self.features @ own
         )
@@ -104,7 +102,8 @@ class Objective:
         diagonal, bend = loss.curvature(scores)
         if isinstance(self.features, Indicators):
             curvatures = (self.weighted(diagonal) / len(scores)).astype(self.features.dtype, copy=False)
-            precondition = partial(self._by_class, self.features.solver(curvatures, self.ridge))
+            solve = self.features.solver(curvatures, self.ridge)
+            precondition = solve if gradient.ndim == 1 else partial(self._by_class, solve)
             return self._conjugate_gradients(bend, gradient, enough, _GRADIENT_STEPS, precondition)[0]
         width, is_single = self.features.shape[1], gradient.ndim == 1
         if not isinstance(self.features, np.ndarray) or width * gradient.size > _FACTORED_CELLS:
