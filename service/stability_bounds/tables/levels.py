@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from stability_bounds.tables.table import Column
@@ -35,6 +36,12 @@ class Levels(Sequence[str]):
 def level_array(column: Column) -> pa.Array:
     levels = column.levels
     return levels.array if isinstance(levels, Levels) else pa.array(levels, pa.large_string())
+
+
+def joined(texts: pa.Array) -> pa.Buffer:
+    """As one run of bytes, for a hash."""
+    as_list = pa.LargeListArray.from_arrays([0, len(texts)], texts.cast(pa.large_string()))
+    return pc.binary_join(as_list, pa.scalar("\0", pa.large_string()))[0].as_buffer()
 
 
 def no_numbers(rows: int) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from stability_bounds.tables.levels import level_array
+from stability_bounds.tables.levels import joined, level_array
 from stability_bounds.tables.options import MISSING
 from stability_bounds.tables.table import Column, Rows, SparseColumns, dense_columns
 from stability_bounds.tables.values import BOOLEAN_OR_DATE, EXACT_INTEGERS, value_key
@@ -47,9 +47,7 @@ def table_seed(seed: int, columns: Sequence[Column], rows: Rows | None = None) -
         digest.update(rounded.data)
         if ranks is not None:
             digest.update(ranks.astype("<i4").data)
-            separator = pa.scalar("\0", pa.large_string())
-            joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(texts)], texts), separator)
-            digest.update(joined[0].as_buffer())
+            digest.update(joined(texts))
     if mostly_zero:
         places, values = map(np.concatenate, zip(*mostly_zero, strict=True))
         order = np.argsort(places, kind="stable")  # quick, since each part is in order

@@ -1,6 +1,7 @@
 """A table from whatever a Python user has at hand, read as an upload would be."""
 
 import hashlib
+import json
 import os
 import sys
 import tempfile
@@ -15,10 +16,10 @@ import pyarrow as pa
 
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.limits import Limits
+from stability_bounds.tables.levels import joined, level_array
 from stability_bounds.tables.options import ReadOptions
 from stability_bounds.tables.reading.file import ReadTable, read_file, read_grid, refuse_idle_options
 from stability_bounds.tables.reading.frames import frame_grid
-from stability_bounds.tables.shuffle import table_seed
 from stability_bounds.tables.table import SparseColumns, Table, column_names, dense_columns
 
 # A path, a pandas or Polars frame, an Arrow table, a dict of columns, or a Table.
@@ -73,12 +74,15 @@ def _content(path: Path) -> pa.Buffer:
 
 
 def _hashed(read: ReadTable) -> Table:
-    digest = hashlib.sha256(str(table_seed(0, read.columns)).encode())
-    digest.update("\0".join(column_names(read.columns)).encode())
-    # The seed leaves out the numbers' last digits.
-    for column in dense_columns(read.columns).values():
-        if column.type == "number":
-            digest.update(np.ascontiguousarray(column.numbers).data)
-    if isinstance(read.columns, SparseColumns):
-        digest.update(read.columns.matrix.data.data)
+    columns = read.columns
+    digest = hashlib.sha256(json.dumps(list(column_names(columns))).encode())
+    arrays = [
+        column.numbers if column.codes is None else column.codes for column in dense_columns(columns).values()
+    ]
+    if isinstance(columns, SparseColumns):
+        arrays += [columns.matrix.data, columns.matrix.indices, columns.matrix.indptr]
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    for column in dense_columns(columns).values():
+        digest.update(joined(level_array(column)) if column.levels else b"")
     return read.table(digest.hexdigest())

@@ -20,6 +20,7 @@ _DATE = rf"\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\
 DATE = re.compile(_DATE, re.IGNORECASE)
 # Finds, among texts that are no numbers, all those whose `value_key` may differ from the text.
 BOOLEAN_OR_DATE = rf"(?i)^(true$|false$|\d\d:\d\d:|{_DATE})"
+_BOOLEAN_OR_DATE = re.compile(BOOLEAN_OR_DATE)
 
 
 def spell(value: str | int | float | bool) -> str:
@@ -43,7 +44,9 @@ def plain_number(text: str) -> str | None:
 
 def value_key(text: str) -> str:
     """Equal for the spellings of one value: 1.0, 1 and True; or a date with and without 00:00:00."""
-    return plain_number(text) or _BOOLEANS.get(text.lower()) or plain_date(text) or text
+    if not _BOOLEAN_OR_DATE.match(text):
+        return plain_number(text) or text
+    return _BOOLEANS.get(text.lower()) or plain_date(text) or text
 
 
 def plain_date(text: str) -> str | None:

@@ -41,7 +41,7 @@ def notes(result):
 
 
 def predict_by_hand(model, row):
-    """Follows docs/certify.md, with nothing from the service."""
+    """Follows docs/certify-reference.md, with nothing from the service."""
     features = []
     for entry in model["encoding"]["inputs"]:
         cell = row[entry["column"]]

@@ -42,7 +42,7 @@ from stability_bounds.tables.table import (
 )
 
 _NAME_CHARACTERS = 1000
-_MOST_RUNS = 100  # past this, a list of the names is the quicker
+_MOST_RUNS = 0  # past this, a list of the names is the quicker
 _ROWS_FOR_THREADS, _CELLS_FOR_THREADS = 10_000, 200_000
 _LINES_ABOVE_A_TABLE = 10_000
 _OF_ROWS = {"header", "skip_rows", "skip_after_header", "skip_last_rows"}

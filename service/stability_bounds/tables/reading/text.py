@@ -116,8 +116,9 @@ def count_lines(content: pa.Buffer) -> int:
     count = int(len(data) > 0 and data[-1] != ord("\n"))
     for start in range(0, len(data), _BLOCK_BYTES):
         block = data[start : start + _BLOCK_BYTES + 1]
-        feeds, returns = block == ord("\n"), block[:-1] == ord("\r")
-        count += int(np.count_nonzero(feeds[:_BLOCK_BYTES]) + np.count_nonzero(returns > feeds[1:]))
+        count += int(np.count_nonzero(block[:_BLOCK_BYTES] == ord("\n")))
+        if (returns := block[:-1] == ord("\r")).any():
+            count += int(np.count_nonzero(returns & (block[1:] != ord("\n"))))
     return count
 
 
@@ -131,7 +132,11 @@ def has_padded_quote(content: pa.Buffer, delimiter: str) -> bool:
     before_cell = np.frombuffer(f"{delimiter} \r\n".encode(), np.uint8)
     for start in range(0, len(data), _BLOCK_BYTES):
         block = data[start : start + _BLOCK_BYTES + 2]
-        padded = (block[2:] == ord('"')) & (block[1:-1] == ord(" "))
-        if padded.any() and np.isin(block[:-2][padded], before_cell).any():
+        quotes = block[2:] == ord('"')
+        if (
+            quotes.any()
+            and (padded := quotes & (block[1:-1] == ord(" "))).any()
+            and np.isin(block[:-2][padded], before_cell).any()
+        ):
             return True
     return head(content, 2) == b' "'

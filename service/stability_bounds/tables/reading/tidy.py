@@ -27,8 +27,9 @@ def tidy(
     """`categories` are the positions of the columns that the file types so."""
     names = layout.names or [""] * layout.width
     # In a table of one column, a blank row cannot be told from a missing cell.
-    blank = _matching([""] * layout.width, body) if layout.width > 1 else np.empty(0, np.int64)
-    repeats = _matching(names, body) if layout.names and any(names) else blank[:0]
+    first = pc.utf8_trim_whitespace(body.column(0))
+    blank = _matching([""] * layout.width, first, body) if layout.width > 1 else np.empty(0, np.int64)
+    repeats = _matching(names, first, body) if layout.names and any(names) else blank[:0]
     left_out = np.union1d(blank, repeats)
     body = _without(left_out, body)
     if options.skip_last_rows is None:
@@ -58,10 +59,10 @@ def tidy(
     return grid
 
 
-def _matching(row: Row, body: pa.Table) -> Rows:
-    if not body.num_rows:
-        return np.empty(0, np.int64)
-    matching = _positions(row[0], body.column(0))
+def _matching(row: Row, first: pa.ChunkedArray, body: pa.Table) -> Rows:
+    """The rows that equal `row`. `first` is the body's first column, trimmed."""
+    is_alike = pc.equal(first, row[0])
+    matching = np.flatnonzero(is_alike.to_numpy()) if pc.any(is_alike).as_py() else np.empty(0, np.int64)
     for cell, column in zip(row[1:], body.columns[1:], strict=True):
         if not len(matching):
             break
