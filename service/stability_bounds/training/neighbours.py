@@ -1,4 +1,4 @@
-"""SGD or GD on a sample and on its neighbours, which each replace one example, with the same indices."""
+"""A linear model on a sample and on its neighbours, which each replace one example and share all other rows."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,10 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from stability_bounds.core.algorithms import Descent
+from stability_bounds.core.algorithms import Descent, is_plain
 from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Floats
 from stability_bounds.core.samplers import Indices
+from stability_bounds.training.kernels.updates import Moves
 from stability_bounds.training.rule import (
     GROUP,
     Rule,
@@ -82,7 +83,7 @@ def compare(
     `chosen` is in that order.
     """
     width = neighbours.features.shape[1]
-    runs = _Runs(neighbours, chosen, Rule.of(loss, algorithm))
+    runs = _Runs(neighbours, chosen, Rule.of(loss, algorithm), algorithm)
     most_draws = min(max(_STRETCH_BYTES // (8 * width), 8 * GROUP), _STRETCH_DRAWS)
     path, distances = np.zeros((len(stops), width)), np.zeros((len(stops), len(chosen)))
     reached, done = 0, 0.0
@@ -101,7 +102,7 @@ def compare(
 class _Runs:
     """Run 0 is on the sample itself, and run r + 1 replaces example chosen[r]."""
 
-    def __init__(self, neighbours: Neighbours, chosen: Indices, rule: Rule) -> None:
+    def __init__(self, neighbours: Neighbours, chosen: Indices, rule: Rule, algorithm: Descent) -> None:
         from stability_bounds.core.numba_internals import WIDTH
         from stability_bounds.training.kernels import many
 
@@ -111,15 +112,17 @@ class _Runs:
         tiles, width = len(chosen) // WIDTH + 1, neighbours.features.shape[1]
         self.weights = aligned_zeros(tiles, width, WIDTH)
         self.totals = aligned_zeros(tiles if rule.averages else 0, width, WIDTH)
+        self.algorithm, self.is_plain = algorithm, is_plain(algorithm)
+        self.moments = aligned_zeros(1 if self.is_plain else tiles, 2, width, WIDTH)
         self.started = 1
         self.notes = aligned_zeros(_PANEL_TILES, many.NOTES, WIDTH)
-        self.move = aligned_zeros(width, WIDTH)
+        self.gradient = aligned_zeros(width, WIDTH)
         self.aside = aligned_zeros(GROUP, 4, width)
 
     def advance(self, stretch: Stretch, heartbeat: Callable[[], None]) -> None:
         many, data = self.kernels, self.neighbours
         batches, sizes = stretch.batches, stretch.sizes
-        single = batches.shape[1] == 1
+        single = batches.shape[1] == 1 and self.is_plain
         if single and (missing := -len(sizes) % GROUP):  # steps of size 0 fill the last group
             batches = np.concatenate([batches, batches[[-1] * missing]])
             sizes = np.concatenate([sizes, np.zeros(missing)])
@@ -131,18 +134,20 @@ class _Runs:
             heartbeat()
             some = slice(first, min(first + at_once, self.started))
             draws = many.Draws(rows, owners - first * tile.shape[1], substitutes)
-            steps = (
-                self.rule,
-                data.features,
-                data.labels,
-                draws,
-                sizes,
+            shared, runs = (
+                (self.rule, data.features, data.labels, draws),
                 many.Runs(self.weights[some], self.totals[some]),
             )
             if single:
-                many.take_single_steps(*steps, np.empty((len(sizes), GROUP)), self.notes, self.aside)
+                many.take_single_steps(
+                    *shared, sizes, runs, np.empty((len(sizes), GROUP)), self.notes, self.aside
+                )
             else:
-                many.take_batch_steps(*steps, self.notes[0], self.move)
+                moves, moments = (
+                    Moves.of(self.algorithm, stretch),
+                    self.moments if self.is_plain else self.moments[some],
+                )
+                many.take_batch_steps(*shared, moves, runs, moments, self.notes[0], self.gradient)
 
     def distances(self, elapsed: float) -> Floats:
         squares = np.zeros(self.weights.shape[::2])
@@ -167,6 +172,7 @@ class _Runs:
             self.weights[self.started : tiles] = self.weights[0, :, :1]
             if self.rule.averages:
                 self.totals[self.started : tiles] = self.totals[0, :, :1]
+            self.moments[self.started : tiles] = self.moments[0, :, :, :1]
             self.started = tiles
 
 
@@ -182,6 +188,8 @@ def comparing_seconds(loss: Loss, algorithm: Descent, n: int, width: int) -> tup
     started = draws * parted_share(draws, n) + size
     rule = Rule.of(loss, algorithm)
     passes = 1 + 0.7 * rule.averages + 0.3 * (rule.ridge > 0) + 0.5 * (rule.radius < np.inf)
-    padding = 1.0 if size == 1 else (size + GROUP) / size
+    padding = (
+        (size + 3 * GROUP) / size if not is_plain(algorithm) else 1.0 if size == 1 else (size + GROUP) / size
+    )
     each = passes * padding * (7e-10 + 4e-11 * width) + 1.5e-8 * (0 < loss.holder(1.0)[0] < 1)
     return float(n * started * each), draws * (1.5e-7 + 2e-9 * width)

@@ -14,7 +14,7 @@ from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Floats
 from stability_bounds.core.samplers import Indices
 from stability_bounds.training import sgd
-from stability_bounds.training.kernels.updates import UPDATES, update_of
+from stability_bounds.training.kernels.updates import Moves
 from stability_bounds.training.neighbours import (
     Comparison,
     Neighbours,
@@ -39,6 +39,11 @@ _STRETCH_NOISE = 2**17
 
 def has_tuned_kernels(algorithm: object, model: Architecture) -> bool:
     return is_plain(algorithm) and isinstance(model, Linear)
+
+
+def shares_rows(algorithm: Optimiser, model: Architecture) -> bool:
+    """Whether neighbours can lie in the lanes of one tile, and so all train at once."""
+    return isinstance(model, Linear) and not isinstance(algorithm, Svrg | NoisySgd)
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ class Trainer:
         stops: Sequence[int],
     ) -> Iterator[tuple[Indices, Comparison]]:
         """Trains the neighbours that have replacements[i] as a `chosen` example i, as many at once as fit."""
-        if has_tuned_kernels(algorithm, self.model):
+        if shares_rows(algorithm, self.model):
             neighbours = Neighbours(self.features, self.labels, sample, replacements)
             yield (
                 chosen,
@@ -114,9 +119,8 @@ class _Runs:
             sample.copy(),
         )
         self.replaced, self.replacements = np.append(0, chosen), np.append(sample[0], replacements[chosen])
-        self.rule, self.update = Rule.of(evaluator.loss, algorithm), update_of(algorithm)
+        self.rule = Rule.of(evaluator.loss, algorithm)
         self.method = optimiser.Method(
-            list(UPDATES).index(self.update),
             float(algorithm.sampler(len(sample)).batch_size),
             algorithm.clip_norm if isinstance(algorithm, NoisySgd) else np.inf,
             _inner_steps(algorithm, len(sample)),
@@ -163,11 +167,7 @@ class _Runs:
         if isinstance(algorithm, NoisySgd):
             deviation = algorithm.noise_multiplier * algorithm.clip_norm
             noise[:, evaluator.positions] = deviation * rng.standard_normal((count, len(evaluator.positions)))
-        numbers = np.arange(stretch.stop - count + 1, stretch.stop + 1, dtype=np.float64)
-        settings = np.column_stack(
-            np.broadcast_arrays(*UPDATES[self.update].settings(algorithm, numbers), numbers)
-        )
-        steps = self.kernels.Steps(stretch.stop - count, stretch.batches, stretch.sizes, settings, noise)
+        steps = self.kernels.Steps(stretch.stop - count, stretch.batches, Moves.of(algorithm, stretch), noise)
         shared = (
             self.rule,
             self.method,
@@ -196,7 +196,7 @@ def comparison_seconds(
     algorithm: Optimiser, model: Architecture, loss: Loss, n: int, width: int, neighbours: int
 ) -> tuple[float, float]:
     """About how long `compare` takes on one core: for the neighbours, and besides, however few they are."""
-    if has_tuned_kernels(algorithm, model):
+    if neighbours and shares_rows(algorithm, model):
         for_all, shared = comparing_seconds(loss, algorithm, n, width)
         return for_all * neighbours / n, shared
     sampler, steps, weights = (
@@ -209,8 +209,9 @@ def comparison_seconds(
         rows = 2 * rows + n * math.ceil(steps / inner)
     each = float(rows * 2 * scoring_seconds(model, width) + steps * (5e-8 + 8e-10 * weights))
     noise = 8e-9 * weights * isinstance(algorithm, NoisySgd)
-    shared = each + 2e-4 + steps * (6e-8 + noise + sgd.drawing_seconds(sampler))
+    shared = each + 3e-4 + steps * (6e-8 + noise + sgd.drawing_seconds(sampler))
     repeated = shared * (neighbours * weights // _HELD_WEIGHTS)  # for each further group
+    each += 2e-8 * weights  # to copy and measure it
     return neighbours * each * (
         1.0 if inner else parted_share(steps * sampler.batch_size, n)
     ) + repeated, shared

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stability_bounds.core.algorithms import Descent, Iterate
+from stability_bounds.core.algorithms import Descent, Iterate, is_plain
 from stability_bounds.core.errors import Diverged
 from stability_bounds.core.losses import FAMILIES, Loss
 from stability_bounds.core.model import Floats, Real
@@ -106,7 +106,7 @@ def require_bounded(
     if size <= DIVERGED_NORM:
         return
     largest, excess = algorithm.schedule.largest, "is too large for the scale of the data"
-    if loss is not None and features is not None:
+    if loss is not None and features is not None and is_plain(algorithm):
         exponent, constant = loss.holder(np.sqrt(np.vecdot(features, features).max()))
         if exponent == 1 and largest > (limit := 2 / (constant + loss.ridge)):
             excess = f"exceeds 2/(smoothness + ridge) = {limit:.6g}"

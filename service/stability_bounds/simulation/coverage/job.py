@@ -163,7 +163,7 @@ class Coverage(Experiment[CoverageOutcome]):
         each += (
             passes * risk_seconds(_AT_ONCE, data.rows + n * is_network, data.features, self.model) / _AT_ONCE
         )
-        each += n * (1e-8 + 3e-10 * data.features)
+        each += 6e-5 + n * (1e-8 + 3e-10 * data.features)
         radius = getattr(self.algorithm, "projection_radius", None)
         setup = source.seconds + best_seconds(self.model, self.loss, data, radius) + 0.01
         return Split(self.repeats, self.repeats * each, setup, holds_gil=not is_network)

@@ -37,7 +37,7 @@ from stability_bounds.simulation.summaries.moments import Moments
 from stability_bounds.training.erm.neighbours.compare import compare_minimisers, minimisers_seconds
 from stability_bounds.training.neighbours import Comparison, Neighbours, by_first_draw
 from stability_bounds.training.network import weight_count
-from stability_bounds.training.optimiser import Trainer, comparison_seconds, has_tuned_kernels
+from stability_bounds.training.optimiser import Trainer, comparison_seconds, shares_rows
 from stability_bounds.work.chunks import ChunkProgress, Split
 from stability_bounds.work.job import Cost, Workspace
 
@@ -111,7 +111,7 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
             neighbours = Neighbours(trainer.features, trainer.labels, sample, replacements)
             tolerance = tolerance_of(self.loss, plan.source.summary)
             return [(chosen, compare_minimisers(neighbours, chosen, self.loss, tolerance, trainer.progress))]
-        if has_tuned_kernels(algorithm, self.model):
+        if shares_rows(algorithm, self.model):
             drawn = by_first_draw(algorithm, plan.n, np.random.default_rng(self.seed), trainer.progress)
             chosen = drawn[np.arange(len(drawn)) // _KEPT_TOGETHER % plan.split.chunks == chunk]
         return trainer.compare(
@@ -181,7 +181,10 @@ class ReplaceOne(Experiment[ReplaceOneOutcome]):
         draws = algorithm.schedule.steps * algorithm.sampler(n).batch_size
         seconds, setup = comparison_seconds(algorithm, self.model, self.loss, n, width, neighbours=n)
         seconds += 3e-6 * n + self.checkpoints * (3e-4 + 1e-8 * min(draws, LISTED_STEPS))  # rows and bounds
-        pieces = math.ceil(min(n, draws) / _KEPT_TOGETHER) if has_tuned_kernels(algorithm, self.model) else n
+        seconds += (
+            n * (1e-4 + 3e-8 * weight_count(self.model, width)) * (self.model.name == "network")
+        )  # own gradients
+        pieces = math.ceil(min(n, draws) / _KEPT_TOGETHER) if shares_rows(algorithm, self.model) else n
         split = Split(pieces, seconds, source.seconds + setup, holds_gil=seconds < 10 * setup)
         return _Plan(source, n, algorithm, even_stops(algorithm, self.checkpoints), split)
 

@@ -36,13 +36,13 @@ from stability_bounds.simulation.summaries.outcome import NullField
 from stability_bounds.simulation.training_path.outcome import Divergence, PathPoint, TrainingPathOutcome
 from stability_bounds.simulation.training_path.run import Run
 from stability_bounds.training.network import weight_count
-from stability_bounds.training.optimiser import has_tuned_kernels
+from stability_bounds.training.optimiser import shares_rows
 from stability_bounds.training.warm_up import load_optimiser_kernels
 from stability_bounds.work.chunks import ChunkProgress, Split
 from stability_bounds.work.job import Cost, Workspace
 
 _MOST_ALGORITHMS = 12
-_ASSESSING_SECONDS = 0.002
+_ASSESSING_SECONDS = 0.003
 
 CountOrSteps = Annotated[
     Annotated[Checkpoints, Tag("number")]
@@ -107,7 +107,7 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
         for run in runs:
             weights = weight_count(self.model, source.summary.features)
             require_room("/checkpoints", len(run.stops), "models", weights, "weights")
-            if has_tuned_kernels(run.algorithm, self.model):  # those train all their neighbours at once
+            if shares_rows(run.algorithm, self.model):  # those train all their neighbours at once
                 require_room("/neighbours", self.neighbours, "neighbours", weights, "weights")
             if run.solves_ridge:
                 ridge = self.loss.ridge + (run.implicit_ridge(run.stops[-1]) or 0.0)

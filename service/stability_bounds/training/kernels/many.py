@@ -14,6 +14,7 @@ from stability_bounds.core.samplers import Indices
 from stability_bounds.training.kernels import tiles
 from stability_bounds.training.kernels.compiled import inlined, kernel, slope
 from stability_bounds.training.kernels.single import dot, take_step
+from stability_bounds.training.kernels.updates import Moves
 from stability_bounds.training.rule import GROUP, Rule
 
 # Within a group of steps, a run is SCALE times its weights before the group, plus LENGTHS times the group's
@@ -169,17 +170,21 @@ def take_batch_steps(
     features: Floats,
     labels: Floats,
     draws: Draws,
-    sizes: Floats,
+    moves: Moves,
     runs: Runs,
+    moments: Floats,
     lengths: Floats,
-    move: Floats,
+    gradient: Floats,
 ) -> None:
-    """Steps that each average several rows. `move` is a tile of zeros, and is left so."""
+    """Steps of any update rule on any batches. `gradient` is a tile of zeros, and is left so.
+
+    `moments` has two tiles for each tile of runs, or two in all for plain steps, which have none.
+    """
     batch_size = draws.rows.shape[1]
     for t in range(len(runs.weights)):
         tile = runs.weights[t]
-        for step in range(len(sizes)):
-            batch, share = draws.rows[step], -sizes[step] / batch_size
+        for step in range(len(moves.sizes)):
+            batch, share = draws.rows[step], 1.0 / batch_size
             for start in range(0, batch_size, GROUP):
                 rows = tiles.group(features, batch, start)
                 tiles.multiply(tile, rows, lengths)
@@ -197,13 +202,11 @@ def take_batch_steps(
                             rule.loss, dot(tile[:, lane], features[row]), labels[row], rule.shape
                         )
                         for j in range(len(tile)):
-                            move[j, lane] += length * features[row, j]
-                tiles.add_rows(move, rows, lengths, None, None)
+                            gradient[j, lane] += length * features[row, j]
+                tiles.add_rows(gradient, rows, lengths, None, None)
             if rule.averages:
-                tiles.add_tile(runs.totals[t], sizes[step], tile)
-            for j in range(len(tile)):
-                store(tile[j], load(tile[j]) * (1 - sizes[step] * rule.ridge) + load(move[j]))
-                store(move[j], 0.0)
+                tiles.add_tile(runs.totals[t], moves.sizes[step], tile)
+            tiles.move(tile, gradient, moments[t % len(moments)], rule.ridge, moves, step)
             if rule.radius < np.inf:
                 tiles.rescale(tile, tiles.projecting_factor(tiles.squared_norms(tile), rule.radius))
 

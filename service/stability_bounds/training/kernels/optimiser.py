@@ -5,23 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from stability_bounds.core.model import Floats
-from stability_bounds.core.numba_internals import WIDTH, load, store
+from stability_bounds.core.numba_internals import WIDTH
 from stability_bounds.core.samplers import Indices
 from stability_bounds.training.kernels import tiles
-from stability_bounds.training.kernels.compiled import by_position, inlined, kernel
+from stability_bounds.training.kernels.compiled import kernel
 from stability_bounds.training.kernels.network import Layers, add_gradients
 from stability_bounds.training.kernels.single import add_vector, dot
-from stability_bounds.training.kernels.updates import UPDATES
+from stability_bounds.training.kernels.updates import Moves
 from stability_bounds.training.rule import Rule
 
 # The rows of a run's state. SVRG's anchor is where it last took the full gradient.
 WEIGHTS, TOTAL, _FIRST, _SECOND, _GRADIENT, _ANCHOR, _ANCHOR_GRADIENT, STATE = range(8)
 
-_update = by_position([update.step for update in UPDATES.values()])
-
 
 class Method(NamedTuple):
-    update: int
     batch_size: float
     clip_norm: float
     inner_steps: int
@@ -32,8 +29,7 @@ class Steps(NamedTuple):
     done: int
     batches: Indices
     """Positions in the sample, and then -1 where a batch is short."""
-    sizes: Floats
-    settings: Floats
+    moves: Moves
     noise: Floats
     """Empty if there is none."""
 
@@ -60,7 +56,7 @@ def take_steps(
         gradient, anchor, anchor_gradient = state[_GRADIENT], state[_ANCHOR], state[_ANCHOR_GRADIENT]
         in_lanes = state.reshape(STATE, -1, WIDTH)
         sample[replaced[run]] = replacements[run]
-        for step in range(len(steps.sizes)):
+        for step in range(len(steps.batches)):
             count = 0
             for position in steps.batches[step]:
                 if position >= 0:
@@ -78,23 +74,11 @@ def take_steps(
             if len(steps.noise):
                 add_vector(gradient, share, steps.noise[step])
             add_gradients(rule, layers, state[WEIGHTS], features, labels, rows[:count], share, clip, gradient)
-            _move(rule, method.update, in_lanes, steps.sizes[step], steps.settings[step])
+            if rule.averages:
+                add_vector(state[TOTAL], steps.moves.sizes[step], state[WEIGHTS])
+            moments = in_lanes[_FIRST : _SECOND + 1]
+            tiles.move(in_lanes[WEIGHTS], in_lanes[_GRADIENT], moments, rule.ridge, steps.moves, step)
             if rule.radius < np.inf:
                 squared_norm = dot(state[WEIGHTS], state[WEIGHTS])
                 tiles.rescale(in_lanes[WEIGHTS], tiles.projecting_factor(squared_norm, rule.radius))
         sample[replaced[run]] = own_row
-
-
-@inlined
-def _move(rule: Rule, update: int, state: Floats, size: float, settings: Floats) -> None:
-    """Uses up the gradient, and leaves 0 in its place. Each row of `state` is cut into lanes."""
-    weights, gradients, firsts, seconds = state[WEIGHTS], state[_GRADIENT], state[_FIRST], state[_SECOND]
-    if rule.averages:
-        tiles.add_tile(state[TOTAL], size, weights)
-    for t in range(len(weights)):
-        gradient = load(gradients[t]) + rule.ridge * load(weights[t])
-        direction, first, second = _update(update, gradient, load(firsts[t]), load(seconds[t]), settings)
-        store(weights[t], load(weights[t]) - size * direction)
-        store(firsts[t], first)
-        store(seconds[t], second)
-        store(gradients[t], 0.0)

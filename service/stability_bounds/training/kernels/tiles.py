@@ -7,9 +7,12 @@ import numpy as np
 from stability_bounds.core.model import Floats
 from stability_bounds.core.numba_internals import load, spread, store
 from stability_bounds.core.samplers import Indices
-from stability_bounds.training.kernels.compiled import inlined
+from stability_bounds.training.kernels.compiled import by_position, inlined
+from stability_bounds.training.kernels.updates import UPDATES, Moves
 
 Rows = tuple[Floats, Floats, Floats, Floats]
+
+_update = by_position([update.step for update in UPDATES.values()])
 
 
 @inlined
@@ -57,6 +60,21 @@ def add_rows(tile: Floats, rows: Rows, lengths: Floats, kept: Any, share: Any) -
 def add_tile(tile: Floats, factor: Any, other: Floats) -> None:
     for j in range(len(tile)):
         store(tile[j], load(tile[j]) + factor * load(other[j]))
+
+
+@inlined
+def move(tile: Floats, gradient: Floats, moments: Floats, ridge: float, moves: Moves, step: int) -> None:
+    """Takes one step of the update rule. It uses up the gradient, and leaves 0 in its place."""
+    size, settings = moves.sizes[step], moves.settings[step]
+    for j in range(len(tile)):
+        penalised = load(gradient[j]) + ridge * load(tile[j])
+        direction, first, second = _update(
+            moves.update, penalised, load(moments[0, j]), load(moments[1, j]), settings
+        )
+        store(tile[j], load(tile[j]) - size * direction)
+        store(moments[0, j], first)
+        store(moments[1, j], second)
+        store(gradient[j], 0.0)
 
 
 @inlined

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stability_bounds.core.algorithms import Adam, Momentum, Optimiser
+from stability_bounds.core.algorithms import Adam, Descent, Momentum
 from stability_bounds.core.model import Floats, Real
+from stability_bounds.training.rule import Stretch
 
 Moved = tuple[Real, Real, Real]
 
@@ -48,14 +49,31 @@ def _adam_settings(algorithm: Adam, steps: Floats) -> Sequence[Real]:
 
 
 UPDATES = {
-    "plain": Update(plain, lambda algorithm, steps: [0.0]),
+    "plain": Update(plain, lambda algorithm, steps: []),
     "heavy_ball": Update(heavy_ball, lambda algorithm, steps: [algorithm.momentum]),
     "nesterov": Update(nesterov, lambda algorithm, steps: [algorithm.momentum]),
     "adam": Update(adam, _adam_settings),
 }
 
 
-def update_of(algorithm: Optimiser) -> str:
+class Moves(NamedTuple):
+    """Consecutive steps of one rule, as a kernel takes them."""
+
+    update: int
+    sizes: Floats
+    settings: Floats
+
+    @staticmethod
+    def of(algorithm: Descent, stretch: Stretch) -> "Moves":
+        name, sizes = update_of(algorithm), stretch.sizes
+        settings = UPDATES[name].settings(algorithm, np.arange(-len(sizes), 0.0) + stretch.stop + 1)
+        by_step = np.empty((len(sizes), len(settings)))
+        for column, setting in enumerate(settings):
+            by_step[:, column] = setting
+        return Moves(list(UPDATES).index(name), sizes, by_step)
+
+
+def update_of(algorithm: Descent) -> str:
     """SVRG and noisy SGD differ from SGD in their gradient, and not in their update."""
     if isinstance(algorithm, Momentum) and algorithm.momentum:
         return "nesterov" if algorithm.nesterov else "heavy_ball"
