@@ -22,6 +22,7 @@ services:
   api:
     <<: *service
     command: [serve, --workers, "0"]
+    mem_limit: ${API_MEMORY:-4g} # its runners share half of this
     ports:
       - 127.0.0.1:8000:8000
 
@@ -31,14 +32,19 @@ services:
     deploy:
       replicas: 2
     network_mode: none
+    mem_limit: ${WORKER_MEMORY:-4g}
     healthcheck:
-      disable: true # it has no port; /readyz counts the live workers
+      # It has no port. It touches this file whenever it has told the database that it is alive.
+      test: [CMD-SHELL, "find /data/heartbeats/$$(uname -n) -newermt '20 seconds ago' | grep -q ."]
+      interval: 10s
+      start_period: 30s
 
   # It is on no network. The socket's volume is the only way in, so there is no password to keep.
   database:
     image: postgres:15
     restart: unless-stopped
     network_mode: none
+    mem_limit: ${DATABASE_MEMORY:-1g}
     environment:
       POSTGRES_DB: stability_bounds
       POSTGRES_HOST_AUTH_METHOD: trust

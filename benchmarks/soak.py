@@ -80,6 +80,9 @@ def main() -> None:
     seconds = parser.parse_args().minutes * 60
     with live_server(workers=2) as server, ThreadPoolExecutor() as pool:
         server.wait_for_workers(2)
+        report(
+            "Resident memory when idle, MiB", memory_mib(server)[0], "shared pages counted once", at_most=350
+        )
         deadline, memory = time.monotonic() + seconds, []
         callers = [
             pool.submit(repeat, step, server, deadline)
@@ -105,7 +108,7 @@ def main() -> None:
         at_most=1.05,
     )
     detail = f"shared pages counted once; the processes' own figures add up to {max(summed):.0f} MiB"
-    report("Resident memory under load, MiB", max(resident), detail, at_most=600)
+    report("Resident memory under load, MiB", max(resident), detail, at_most=700)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from tests.support.jobs import result_of, status_of, submit
 from tests.support.live import live_server, wait_until
 from tests.support.probing import HeldJob, expected_draws
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def live():

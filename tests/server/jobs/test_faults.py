@@ -1,6 +1,7 @@
 """Real processes that are killed, stopped, or cut off from their storage."""
 
 import resource
+import socket
 from collections import Counter
 
 import psutil
@@ -95,6 +96,7 @@ def test_separate_workers_share_a_job_through_an_outage_and_without_the_api(post
     ):
         job = HeldJob(api.client, tmp_path, chunks=6)
         assert len({pid for _, pid in job.wait_for_starts(2)}) == 2
+        assert (tmp_path / "heartbeats" / socket.gethostname()).exists()
 
         with outage(postgres_url):
             job.let_go()

@@ -3,9 +3,11 @@
 import gzip
 import resource
 
+import psutil
 import pytest
 
 from stability_bounds.core.limits import MIB
+from stability_bounds.server.settings import machine_bytes
 from tests.support.live import live_server
 
 JSON = {"Content-Type": "application/json"}
@@ -54,3 +56,16 @@ def test_oversized_input_is_refused_and_the_server_lives_on(capped, name):
     assert refusal.status_code == status
     assert "more memory than" not in refusal.text
     assert capped.get("/healthz").status_code == 200
+
+
+@pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
+def test_a_containers_memory_counts_where_it_is_less_than_the_machines(tmp_path, file):
+    (tmp_path / "memory").mkdir()
+    machine = psutil.virtual_memory().total
+    for limit, expected in (
+        (f"{512 * MIB}\n", 512 * MIB),
+        ("max\n", machine),
+        (f"{2**63 - 4096}\n", machine),
+    ):
+        (tmp_path / file).write_text(limit)
+        assert machine_bytes(tmp_path) == expected

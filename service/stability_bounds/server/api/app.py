@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import Receive, Scope, Send
 
 from stability_bounds.core.discovery import modules_of
 from stability_bounds.core.version import VERSION
@@ -17,7 +16,6 @@ from stability_bounds.server.api.gate.middleware import Gate
 from stability_bounds.server.api.gate.rules import Rules
 from stability_bounds.server.api.job_store import AsyncJobStore
 from stability_bounds.server.api.runners.pool import Runners
-from stability_bounds.server.api.runners.runner import ADMITTED
 from stability_bounds.server.api.traffic import Traffic
 from stability_bounds.server.jobs.store import JobStore
 from stability_bounds.server.settings import Settings
@@ -40,38 +38,24 @@ def build_app(settings: Settings, jobs: JobStore, access: Access, runners: Runne
         telemetry={"tracing": False, "metrics": False, "logs": False},  # costs time even when unused
     )
     app.state.limits = settings.limits
-    app.state.rules = rules = Rules(app)
-    app.state.traffic = traffic = Traffic()
+    app.state.rules = Rules(app)
+    app.state.traffic = Traffic()
     app.state.jobs = AsyncJobStore(jobs)
     problems.install(app)
     for module in modules_of(routes):
         app.include_router(csv_routes(module.router))  # first, or `{id}` would take the suffix
         app.include_router(module.router)
     openapi.install(app, settings.require_key)
-    app.add_middleware(
-        Gate,
-        settings=settings,
-        rules=rules,
-        access=access,
-        traffic=traffic,
-        jobs=app.state.jobs,
-        runners=runners,
-    )
+    app.add_middleware(Gate, settings=settings, state=app.state, access=access, runners=runners)
     if settings.cors_origins:
         app.add_middleware(
-            _CrossOrigin,
+            CORSMiddleware,
             allow_origins=settings.cors_origins,
             allow_methods=["*"],
             allow_headers=["*"],
             expose_headers=["Location", "Retry-After", "X-Request-ID", "Content-Disposition", "ETag"],
         )
     return app
-
-
-class _CrossOrigin(CORSMiddleware):
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """The API process adds the headers, so a runner does not."""
-        await (self.app if ADMITTED in scope else super().__call__)(scope, receive, send)
 
 
 @asynccontextmanager

@@ -1,6 +1,5 @@
 """The file in a request's body, raw or multipart."""
 
-from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -35,53 +34,32 @@ def received_file(request: Request) -> tuple[pa.Buffer, str | None]:
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
     if media_type.lower() != b"multipart/form-data":
         return body.content(), None
+    if not (boundary := parameters.get(b"boundary")):
+        raise InputError("the multipart Content-Type has no valid boundary")
+    marks, headers = list[str](), bytearray()
     with closing(Spool()) as file:
-        form = _Form(parameters.get(b"boundary"), file.write)
-        for piece in body.pieces(_PIECE_BYTES):
-            form.write(piece)
-        if not form.complete:
+
+        def begin_part() -> None:
+            if marks:
+                raise InputError(
+                    "the form must hold one file and nothing else; options go in the URL's query"
+                )
+            marks.append("part")
+
+        callbacks: Any = {
+            "on_part_begin": begin_part,
+            "on_header_value": lambda data, start, end: headers.extend(data[start:end]),
+            "on_header_end": lambda: headers.extend(b";"),
+            "on_part_data": lambda data, start, end: file.write(data[start:end]),
+            "on_end": lambda: marks.append("end"),
+        }
+        try:
+            parser = MultipartParser(boundary, callbacks)
+            for piece in body.pieces(_PIECE_BYTES):
+                parser.write(piece)
+        except FormParserError:
+            raise InputError("the body or its boundary is not valid multipart/form-data") from None
+        if marks != ["part", "end"]:
             raise InputError("the multipart body holds no file, or ends before its closing boundary", "/file")
-        return file.content(), form.file_name
-
-
-class _Form:
-    """Passes on the content of a form's only part."""
-
-    def __init__(self, boundary: bytes | None, write: Callable[[bytes], None]) -> None:
-        self._parts = 0
-        self._headers = bytearray()
-        self.complete = False
-        try:
-            self._parser = MultipartParser(
-                boundary or b"",
-                {
-                    "on_part_begin": self._begin_part,
-                    "on_header_value": lambda data, start, end: self._headers.extend(data[start:end]),
-                    "on_header_end": lambda: self._headers.extend(b";"),
-                    "on_part_data": lambda data, start, end: write(data[start:end]),
-                    "on_end": self._end,
-                },
-            )
-        except FormParserError:
-            boundary = None
-        if not boundary:
-            raise InputError("the multipart Content-Type has no valid boundary")
-
-    @property
-    def file_name(self) -> str | None:
-        name = parse_options_header(bytes(self._headers))[1].get(b"filename", b"")
-        return name.decode(errors="replace")[:200] or None
-
-    def write(self, chunk: bytes) -> None:
-        try:
-            self._parser.write(chunk)
-        except FormParserError:
-            raise InputError("the body is not valid multipart/form-data") from None
-
-    def _begin_part(self) -> None:
-        self._parts += 1
-        if self._parts > 1:
-            raise InputError("the form must hold one file and nothing else; options go in the URL's query")
-
-    def _end(self) -> None:
-        self.complete = self._parts == 1
+        name = parse_options_header(bytes(headers))[1].get(b"filename", b"")
+        return file.content(), name.decode(errors="replace")[:200] or None

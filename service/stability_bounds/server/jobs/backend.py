@@ -36,14 +36,9 @@ class Backend:
             )
 
     def end(
-        self,
-        job_id: str,
-        state: JobState,
-        *,
-        error: JobError | None = None,
-        result: bytes = b"",
+        self, job_id: str, state: JobState, *, error: JobError | None = None, result: bytes = b""
     ) -> None:
-        """Does nothing if the job has already ended."""
+        """Ends the job, unless it has already ended."""
         ending = jobs.update().where(jobs.c.id == job_id, is_active).returning(jobs)
         with self.database.transaction() as connection:
             job = connection.execute(

@@ -15,7 +15,7 @@ from stability_bounds.core.errors import Conflict, ServiceError
 from stability_bounds.core.version import VERSION
 from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.chunks.checkpoints import Checkpoints
-from stability_bounds.server.jobs.chunks.queue import lane_for
+from stability_bounds.server.jobs.chunks.queue import plan_for
 from stability_bounds.server.jobs.chunks.run import OUTAGES, job_error
 from stability_bounds.server.jobs.kinds import parse_request
 from stability_bounds.server.jobs.tables import attempts, is_active, jobs, outputs, workers
@@ -98,11 +98,11 @@ class Recovery:
                 "Submit it again."
             ) from None
         cost = request.cost(JobWorkspace(self._backend, job.owner, job.number))
-        plan = {"chunks": cost.chunks, "core_seconds": float(cost.core_seconds), "lane": lane_for(cost)}
-        afresh = {"state": "queued", "chunks_done": 0, "started_at": None, "least_seconds_left": None}
         unchanged = jobs.update().where(jobs.c.id == job.id, jobs.c.version == job.version, is_active)
         with self._database.transaction() as connection:
-            restart = unchanged.values(version=VERSION, **plan, **afresh).returning(jobs)
+            restart = unchanged.values(**plan_for(cost), started_at=None, least_seconds_left=None).returning(
+                jobs
+            )
             if (restarted := connection.execute(restart).first()) is None:
                 return
             for table in (outputs, attempts):

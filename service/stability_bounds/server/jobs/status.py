@@ -83,7 +83,7 @@ def status_of(row: sa.Row[Any]) -> JobStatus:
 
 
 def estimate_seconds_left(job: sa.Row[Any], partial: float, now: float) -> float | None:
-    """From the pace so far, once there is one."""
+    """Estimates from the pace so far, once there is one."""
     progress, elapsed = _progress(job, partial), float(now - job.started_at)
     if elapsed < _LEAST_SECONDS or not (job.chunks_done or progress >= _LEAST_PROGRESS):
         return None

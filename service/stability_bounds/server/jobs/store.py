@@ -1,8 +1,7 @@
 """What callers do with their jobs: submit, read, list, cancel and delete."""
 
 import secrets
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -10,10 +9,9 @@ import structlog
 from pydantic import ValidationError
 
 from stability_bounds.core.errors import Conflict, InputError, LimitExceeded, NotFound, QueueFull, StorageFull
-from stability_bounds.core.version import VERSION
 from stability_bounds.library.kinds import kind_of
 from stability_bounds.server.jobs.backend import Backend
-from stability_bounds.server.jobs.chunks.queue import lane_for
+from stability_bounds.server.jobs.chunks.queue import plan_for
 from stability_bounds.server.jobs.kinds import (
     JobRequest,
     parse_outcome,
@@ -21,24 +19,33 @@ from stability_bounds.server.jobs.kinds import (
     request_document,
     result_table,
 )
-from stability_bounds.server.jobs.status import JobPage, JobState, JobStatus, partial_chunks, status_of
-from stability_bounds.server.jobs.tables import LOCK_SUBMISSIONS, dataset_uses, documents, is_active, jobs
+from stability_bounds.server.jobs.status import JobPage, JobStatus, partial_chunks, status_of
+from stability_bounds.server.jobs.tables import (
+    ACTIVE_STATES,
+    LOCK_SUBMISSIONS,
+    dataset_uses,
+    documents,
+    is_active,
+    jobs,
+    totals,
+    workers,
+)
 from stability_bounds.server.jobs.workspace import JobWorkspace
 from stability_bounds.work.job import Cost, Outcome
 
 ResultFormat = Literal["json", "csv"]
 
+_OWNER = sa.bindparam("owner", type_=sa.Text)
+_STANDING = sa.select(
+    # `|| ''` keeps SQLite on the index by state: an owner's finished jobs are many.
+    sa.select(sa.func.count()).where(is_active, jobs.c.owner + "" == _OWNER).scalar_subquery(),
+    *(
+        sa.select(sa.func.max(one.c.number)).filter_by(owner=_OWNER).scalar_subquery()
+        for one in (jobs, dataset_uses)
+    ),
+)
+
 log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class JobFilter:
-    """Which jobs to list. None stands for any."""
-
-    state: JobState | None
-    kinds: Sequence[str] | None
-    name: str | None
-    dataset: str | None
 
 
 class JobStore:
@@ -49,6 +56,9 @@ class JobStore:
         self._database = backend.database
         self._limits = backend.limits
         self._statuses = sa.select(jobs, partial_chunks.label("partial"), self._database.now.label("now"))
+        self._status = self._statuses.where(
+            jobs.c.id == sa.bindparam("id"), jobs.c.owner == sa.bindparam("owner")
+        )
 
     def submit(self, owner: str, job: JobRequest, idempotency_key: str | None = None) -> JobStatus:
         request = request_document(job)
@@ -62,19 +72,15 @@ class JobStore:
             for dataset_id in job.datasets:
                 self.backend.datasets.pin(owner, dataset_id, job_id)
             stored_bytes = self.backend.datasets.stored_bytes() + len(request)
-        except BaseException:
-            self.backend.datasets.release(job_id)
-            raise
-        try:
             with self._database.transaction() as connection:
                 stored_bytes += connection.execute(LOCK_SUBMISSIONS).scalar_one()
                 if (status := self._replay(connection, owner, idempotency_key, request)) is None:
-                    self._check_room(connection, owner, stored_bytes)
-                    number = self._last_number(connection, owner) + 1
+                    number = self._next_number(connection, owner)
+                    self.backend.check_room(stored_bytes)
                     self._insert(connection, identity | {"number": number}, job, request, cost)
                     status = status_of(self._row(connection, owner, job_id))
         # After a database error the job may exist all the same, so its pins are left to the sweep.
-        except (InputError, QueueFull, StorageFull):
+        except (InputError, NotFound, Conflict, QueueFull, StorageFull):
             self.backend.datasets.release(job_id)
             raise
         if status.id == job_id:
@@ -92,11 +98,27 @@ class JobStore:
             self.backend.datasets.release(job_id)
         return status
 
-    def page(self, owner: str, limit: int, cursor: str | None, wanted: JobFilter) -> JobPage:
+    def page(
+        self,
+        owner: str,
+        limit: int,
+        cursor: str | None,
+        kinds: Sequence[str] | None,
+        dataset: str | None,
+        **equal: Any,
+    ) -> JobPage:
+        """A filter that is None lets any job pass. Those in `equal` name columns."""
         query = self._statuses.where(jobs.c.owner == owner).order_by(jobs.c.number.desc()).limit(limit + 1)
+        query = query.where(*(jobs.c[name] == value for name, value in equal.items() if value is not None))
         if cursor is not None:
             query = query.where(jobs.c.number < int(cursor))
-        query = query.where(*self._conditions(owner, wanted))
+        if kinds is not None:
+            query = query.where(jobs.c.kind.in_(kinds))
+        if dataset is not None:
+            uses = sa.select(dataset_uses.c.job_id).filter_by(
+                owner=owner, file_sha256=self._file(owner, dataset)
+            )
+            query = query.where(jobs.c.id.in_(uses))
         with self._database.transaction() as connection:
             rows = connection.execute(query).all()
         return JobPage(
@@ -104,16 +126,23 @@ class JobStore:
             next_cursor=str(rows[limit - 1].number) if len(rows) > limit else None,
         )
 
-    def _conditions(self, owner: str, wanted: JobFilter) -> Iterator[sa.ColumnElement[bool]]:
-        if wanted.state is not None:
-            yield jobs.c.state == wanted.state
-        if wanted.kinds is not None:
-            yield jobs.c.kind.in_(wanted.kinds)
-        if wanted.name is not None:
-            yield jobs.c.name == wanted.name
-        if wanted.dataset is not None:
-            uses = sa.select(dataset_uses.c.job_id).filter_by(file_sha256=self._file(owner, wanted.dataset))
-            yield jobs.c.id.in_(uses.filter_by(owner=owner))
+    def counts(self) -> tuple[int, dict[str, int], Sequence[Any]]:
+        """Counts, over all owners, the live workers, the unfinished jobs by state, and the ended ones."""
+        by_state = sa.select(jobs.c.state, sa.func.count()).where(is_active).group_by(jobs.c.state)
+        with self._database.transaction() as connection:
+            return (
+                connection.scalar(
+                    sa.select(sa.func.count()).where(workers.c.alive_until > self._database.now)
+                )
+                or 0,
+                dict.fromkeys(ACTIVE_STATES, 0) | dict(connection.execute(by_state).all()),
+                connection.execute(totals.select()).all(),
+            )
+
+    def check_writable(self) -> None:
+        """Takes SQLite's write lock, and fails on a read-only PostgreSQL, but writes nothing."""
+        with self._database.transaction() as connection:
+            connection.execute(LOCK_SUBMISSIONS.where(sa.false()))
 
     def _file(self, owner: str, dataset_id: str) -> str:
         return self.backend.datasets.entry(owner, dataset_id).sha256
@@ -167,9 +196,11 @@ class JobStore:
         return body
 
     def _row(self, connection: sa.Connection, owner: str, job_id: str) -> sa.Row[Any]:
-        query = self._statuses.where(jobs.c.id == job_id, jobs.c.owner == owner)
         # PostgreSQL refuses to compare text that holds a NUL.
-        if not job_id.isalnum() or (row := connection.execute(query).first()) is None:
+        if (
+            not job_id.isalnum()
+            or (row := connection.execute(self._status, {"id": job_id, "owner": owner}).first()) is None
+        ):
             raise NotFound("There is no job with this id.")
         return row
 
@@ -186,14 +217,6 @@ class JobStore:
             raise InputError(f"This key was used for a different request, job {row.id}.", "/Idempotency-Key")
         return status_of(row) if row else None
 
-    @staticmethod
-    def _last_number(connection: sa.Connection, owner: str) -> int:
-        """Each owner's jobs are numbered apart, since a cursor shows the number."""
-        greatest = (
-            sa.select(sa.func.max(table.c.number)).filter_by(owner=owner) for table in (jobs, dataset_uses)
-        )
-        return max(connection.scalar(query) or 0 for query in greatest)
-
     def _checked_cost(self, owner: str, job: JobRequest) -> Cost:
         cost = job.cost(JobWorkspace(self.backend, owner))
         if not cost.core_seconds <= self._limits.job_core_seconds:
@@ -203,38 +226,20 @@ class JobStore:
             )
         return cost
 
-    def _check_room(self, connection: sa.Connection, owner: str, stored_bytes: int) -> None:
-        # `|| ''` keeps SQLite on the index by state: an owner's finished jobs are many.
-        active = (
-            connection.scalar(sa.select(sa.func.count()).where(is_active, jobs.c.owner + "" == owner)) or 0
-        )
-        if active >= self._limits.queued_jobs:
-            raise QueueFull(
-                f"{active} of your jobs are unfinished, and the limit is {self._limits.queued_jobs}."
-            )
-        self.backend.check_room(stored_bytes)
+    def _next_number(self, connection: sa.Connection, owner: str) -> int:
+        """Each owner's jobs are numbered apart, since a cursor shows the number."""
+        active, *last = connection.execute(_STANDING, {"owner": owner}).one()
+        if active >= (most := self._limits.queued_jobs):
+            raise QueueFull(f"{active} of your jobs are unfinished, and the limit is {most}.")
+        return 1 + max(int(number or 0) for number in last)
 
     def _insert(
         self, connection: sa.Connection, identity: dict[str, Any], job: JobRequest, request: bytes, cost: Cost
     ) -> None:
         job_id, kind = identity["id"], kind_of(type(job))
-        row = connection.execute(
-            jobs.insert()
-            .values(
-                **identity,
-                kind=kind,
-                version=VERSION,
-                state="queued",
-                name=job.name,
-                lane=lane_for(cost),
-                chunks=cost.chunks,
-                chunks_done=0,
-                core_seconds=float(cost.core_seconds),
-                created_at=self._database.now,
-                stored_bytes=len(request),
-            )
-            .returning(jobs)
-        ).one()
+        facts = {"kind": kind, "name": job.name, "stored_bytes": len(request)}
+        insert = jobs.insert().values(created_at=self._database.now).returning(jobs)
+        row = connection.execute(insert, identity | facts | plan_for(cost)).one()
         connection.execute(documents.insert(), {"job_id": job_id, "name": "request", "body": request})
         use = {"owner": identity["owner"], "number": identity["number"], "job_id": job_id, "kind": kind}
         for file in {self._file(identity["owner"], name) for name in job.datasets}:

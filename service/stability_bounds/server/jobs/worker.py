@@ -1,5 +1,6 @@
 """A worker process: takes chunks from the queues, reports their progress, and stops canceled ones."""
 
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -39,7 +40,7 @@ log = structlog.get_logger()
 
 
 class Worker:
-    """DBOS is a singleton, so a process holds one worker, and must exit when `run` returns."""
+    """A process holds one worker, since DBOS is a singleton, and must exit when `run` returns."""
 
     def __init__(
         self, worker_id: str, backend: Backend, settings: Settings, stopping: threading.Event
@@ -49,6 +50,7 @@ class Worker:
         self._backend = backend
         self._timeout_seconds = settings.worker_timeout_seconds
         self._upkeep = Upkeep(backend, settings.retention_days and settings.retention_days * _DAY_SECONDS)
+        self._heartbeat_file = settings.data_dir / "heartbeats" / socket.gethostname()
         self._recovery = Recovery(backend)
         self._runs: dict[ChunkRun, str] = {}  # with the id of its workflow
         self._stopping = stopping
@@ -127,6 +129,9 @@ class Worker:
 
     def _beat(self) -> None:
         self._upkeep.heartbeat(self._id, self._timeout_seconds)
+        with suppress(OSError):  # a container's health check reads its age
+            self._heartbeat_file.parent.mkdir(exist_ok=True)
+            self._heartbeat_file.touch()
 
     def _free_claims(self) -> None:
         self._recovery.free_claims(self._id, set(self._runs.copy().values()))

@@ -28,18 +28,6 @@ _BACKLOG = 2048
 log = structlog.get_logger("stability_bounds")
 
 
-def _settings(options: dict[str, Any]) -> Settings:
-    try:
-        return Settings(**options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        _fail(
-            f"{'.'.join(map(str, first['loc'])) or 'settings'}: {first['msg'].removeprefix('Value error, ')}"
-        )
-    except SettingsError as error:
-        _fail(str(error))
-
-
 def serve(options: dict[str, Any]) -> None:
     """Runs the API and its workers until a signal stops them. `options` override the environment."""
     settings, stopping = _start(options)
@@ -76,7 +64,15 @@ def work(options: dict[str, Any]) -> None:
 
 
 def _start(options: dict[str, Any]) -> tuple[Settings, threading.Event]:
-    settings = _settings(options)
+    try:
+        settings = Settings(**options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        _fail(
+            f"{'.'.join(map(str, first['loc'])) or 'settings'}: {first['msg'].removeprefix('Value error, ')}"
+        )
+    except SettingsError as error:
+        _fail(str(error))
     logs.configure(settings.log_level)
     os.umask(0o077)
     allow_many_connections()

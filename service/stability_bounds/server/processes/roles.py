@@ -62,6 +62,7 @@ def _warm_up(app: "FastAPI") -> None:
     from stability_bounds.plots.figure import draw
     from stability_bounds.server.api.routes.bounds import catalogue_document
 
+    app.middleware_stack = app.build_middleware_stack()
     app.state.rules.find("GET", "/")  # prepares every route
     catalogue_document(tuple(BOUNDS))
     recursions.warm_up()

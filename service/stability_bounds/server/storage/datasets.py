@@ -46,6 +46,7 @@ _FILES = _ENTRY, _DESCRIPTION, _TABLE, _CHECKSUMS = (
     "checksums.json",
 )
 _ID = re.compile(r"[0-9a-f]{32}")
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError, NotImplementedError)  # Arrow's errors too
 _ABANDONED_SECONDS = 3600
 
 
@@ -129,10 +130,7 @@ class DatasetStore:
                     entries.append(DatasetEntry(id=folder.name, created_at=made, damaged=True, **unknown))
         shown = sorted(entries, key=lambda entry: entry.created_at, reverse=True)[offset : offset + limit]
         for at, entry in enumerate(shown):
-            try:
-                with self._opened(owner, entry.id) as folder, pa.memory_map(str(folder / _TABLE)) as file:
-                    pa.ipc.open_file(file)  # which reads only its end
-            except (NotFound, DamagedDataset):
+            if _has_its_size(self._owner_folder(owner) / entry.id) is False:
                 shown[at] = entry.model_copy(update={"damaged": True})
         return DatasetList(datasets=shown, total=len(entries))
 
@@ -187,28 +185,15 @@ class DatasetStore:
             self.total_file.unlink()
         except (OSError, ValueError):
             total = sum(map(_bytes_in, self._folders())) + change
-        try:
-            yield total
-        except StorageFull:  # a refusal, which has changed nothing
-            self._write_total(total - change)
-            raise
-        self._write_total(total)
-
-    def _write_total(self, total: int) -> None:
+        yield total
         with suppress(OSError):  # deleting must work on a full disk
             self.total_file.write_text(str(total))
 
     def _remove(self, folder: Path, bin_folder: Path) -> None:
-        try:
-            is_whole = json.loads((folder / _CHECKSUMS).read_bytes())["bytes"] == _bytes_in(
-                folder, _FILES[:-1]
-            )
-        except (OSError, ValueError, KeyError):
-            is_whole = False
+        if not _has_its_size(folder):  # so it was counted at another
+            self.total_file.unlink(missing_ok=True)
         with self._counting(-_bytes_in(folder)):
             folder.rename(bin_folder)
-        if not is_whole:  # it may have been counted at another size
-            self.total_file.unlink(missing_ok=True)
 
     def _save(self, folder: Path, entry: DatasetEntry, dataset: Dataset, table: Table) -> None:
         for abandoned in self._scratch.iterdir():  # what a killed process was writing or deleting
@@ -226,12 +211,14 @@ class DatasetStore:
             with self._locked():
                 if folder.exists():  # it is damaged, or the same upload has just come by another way
                     self._remove(folder, bin_folder)
-                with self._counting(size := _bytes_in(staged)) as total:
-                    if total > room:
-                        raise StorageFull(
-                            f"this dataset's {size:,} bytes would take the store past its limit of "
-                            f"{self._limits.stored_bytes:,}; delete some datasets or jobs"
-                        )
+                with self._counting(0) as total:
+                    size = _bytes_in(staged)
+                if total + size > room:
+                    raise StorageFull(
+                        f"this dataset's {size:,} bytes would take the store past its limit of "
+                        f"{self._limits.stored_bytes:,}; delete some datasets or jobs"
+                    )
+                with self._counting(size):
                     folder.parent.mkdir(parents=True, exist_ok=True)
                     staged.rename(folder)
             _sync(folder.parent)
@@ -240,7 +227,7 @@ class DatasetStore:
         return self._root / "owners" / _file_name(owner)
 
     def _folders(self, owners: str = "*") -> list[Path]:
-        """The datasets' folders, without any stray file that another program has left."""
+        """Lists the datasets' folders, without any stray file that another program has left."""
         return [folder for folder in self._root.glob(f"owners/{owners}/*/") if _ID.fullmatch(folder.name)]
 
     def _folder(self, owner: str, dataset_id: str) -> Path:
@@ -259,7 +246,7 @@ class DatasetStore:
                 )
             with reporting_full_disk():
                 yield folder
-        except (OSError, ValueError, LookupError, TypeError, NotImplementedError):  # as Arrow's errors are
+        except _UNREADABLE:
             self._folder(owner, dataset_id)
             raise DamagedDataset from None
 
@@ -303,9 +290,18 @@ def _bytes_in(folder: Path, names: tuple[str, ...] = _FILES) -> int:
 
 
 def _checksums(folder: Path) -> dict[str, int] | None:
-    """The checksums that were stored, or None for formats 1 and 2."""
+    """Gives the checksums that were stored, or None for formats 1 and 2."""
     is_old = json.loads((folder / _ENTRY).read_bytes())["format_version"] < 3
     return None if is_old else dict(json.loads((folder / _CHECKSUMS).read_bytes()))
+
+
+def _has_its_size(folder: Path) -> bool | None:
+    """Gives None for the formats that did not record it."""
+    try:
+        stored = _checksums(folder)
+        return None if stored is None else stored["bytes"] == _bytes_in(folder, _FILES[:-1])
+    except _UNREADABLE:
+        return False
 
 
 def _present_checksums(folder: Path) -> dict[str, int]:

@@ -18,6 +18,7 @@ import pyarrow as pa
 from stability_bounds.core.errors import Conflict
 from stability_bounds.tables.description import DatasetNote
 from stability_bounds.tables.levels import Levels, level_array, no_numbers
+from stability_bounds.tables.names import NumberedNames
 from stability_bounds.tables.table import Column, SparseColumns, Table, dense_columns
 
 _CSR_PARTS = ("data", "indices", "indptr")
@@ -118,6 +119,7 @@ class TableFile(Sequence[Column]):
         from scipy import sparse
 
         names = json.loads(zlib.decompress(self._array("sparse names").to_numpy()))
+        names = NumberedNames(**names) if isinstance(names, dict) else names
         data, indices, indptr = (self._array(f"sparse {part}").to_numpy() for part in _CSR_PARTS)
         matrix = sparse.csr_array((data, indices, indptr), shape=(len(indptr) - 1, len(names) - len(self)))
         matrix.has_canonical_format = True
@@ -133,7 +135,7 @@ def _checksum(array: pa.Array) -> int:
 
 
 def _sparse_arrays(columns: SparseColumns) -> dict[str, pa.Array]:
-    names = zlib.compress(json.dumps(columns.names).encode(), 1)  # they can outweigh the values
+    names = zlib.compress(json.dumps(columns.names, default=vars).encode(), 1)  # they can outweigh the values
     return {
         **{f"sparse {part}": pa.array(getattr(columns.matrix, part)) for part in _CSR_PARTS},
         "sparse names": pa.array(np.frombuffer(names, np.uint8)),

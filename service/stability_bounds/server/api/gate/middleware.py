@@ -10,6 +10,7 @@ from time import perf_counter
 from urllib.parse import urlsplit
 
 from anyio import CancelScope, to_thread
+from starlette.datastructures import State
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -25,8 +26,8 @@ from stability_bounds.server.api.json_shape import check_json_shape
 from stability_bounds.server.api.problems import logged_response_for, response_for
 from stability_bounds.server.api.quick import AttemptTimer, OftenQuickRoute
 from stability_bounds.server.api.runners.pool import Runners
-from stability_bounds.server.api.runners.runner import ADMITTED, Admitted, Reply, answer
-from stability_bounds.server.api.spool import IN_MEMORY_BYTES
+from stability_bounds.server.api.runners.runner import Reply, answer
+from stability_bounds.server.api.spool import IN_MEMORY_BYTES, Spool
 from stability_bounds.server.api.traffic import Traffic
 from stability_bounds.server.jobs.status import JobStatus
 from stability_bounds.server.jobs.store import JobStore
@@ -48,23 +49,16 @@ class Gate:
     """
 
     def __init__(
-        self,
-        app: ASGIApp,
-        settings: Settings,
-        rules: Rules,
-        access: Access,
-        traffic: Traffic,
-        jobs: AsyncJobStore,
-        runners: Runners | None,
+        self, app: ASGIApp, settings: Settings, state: State, access: Access, runners: Runners | None
     ) -> None:
-        self._app = app
-        self._rules = rules
+        self._app = state.below_gate = app
+        self._rules: Rules = state.rules
+        self._traffic: Traffic = state.traffic
+        self._jobs: AsyncJobStore = state.jobs
         self._access = access
-        self._traffic = traffic
         self._runners = runners
         self._attempt = AttemptTimer().run if runners else lambda route, body: route.attempt(body)
         self._prefix = settings.root_path
-        self._jobs = jobs
         self._bodies = Bodies(settings.limits.body_bytes)
         self._uploads = Bodies(settings.limits.upload_bytes)
         self._requests = Quota(settings.limits.concurrent_requests, "Too many requests are in progress.")
@@ -73,7 +67,7 @@ class Gate:
         self._numbers = count()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or ADMITTED in scope:
+        if scope["type"] != "http":
             return await self._app(scope, receive, send)
         started = perf_counter()
         headers = dict(scope["headers"])
@@ -131,21 +125,19 @@ class Gate:
                 sent = [_JSON, (b"content-length", b"%d" % len(body))]
                 await send({"type": "http.response.start", "status": 200, "headers": sent})
                 return await send({"type": "http.response.body", "body": body})
-        wait = _wait_seconds(query)
+        wait, scope["takes_json"] = _wait_seconds(query), rule.takes_json
         # What may last long is counted apart, so that a caller's uploads and waits leave its other requests alone.
         with self._requests.held((caller, rule.takes_file, rule.is_stream or wait > 0)):
             if rule.is_quick and not wait:
                 return await self._app(scope, receive, send)
             async with bodies.received(caller, receive, first) as spool, _while_connected(receive):
-                reply = await self._reply(
-                    scope, Admitted.of(scope, rule.takes_json, spool), rule, caller, wait
-                )
+                reply = await self._reply(scope, spool, rule, caller, wait)
             # To refuse the answer to something that has been stored would invite a duplicate.
             unread = reply.body.size if reply.body.file and reply.status == 200 else 0
             with closing(reply.body), self._unread.held(caller, unread):
                 return await _relay(reply, send)
 
-    async def _reply(self, scope: Scope, request: Admitted, rule: Rule, caller: str, wait: float) -> Reply:
+    async def _reply(self, scope: Scope, body: Spool, rule: Rule, caller: str, wait: float) -> Reply:
         """Any `wait` for a job is spent here, where it holds no runner."""
         if wait and scope["method"] != "POST":
             job_id = scope["path"].rpartition("/v1/jobs/")[2].partition("/")[0]
@@ -153,11 +145,10 @@ class Gate:
                 scope["owner"], await self._jobs.ask(JobStore.status, scope["owner"], job_id), wait
             )
         if rule.is_quick or not self._runners:
-            reply = await answer(self._app, request, scope)
+            reply = await answer(self._app, scope, body)
         else:
-            reply = await self._runners.answer(
-                request, caller, await self._kind(request, rule), rule.is_private
-            )
+            kind = await self._kind(scope, body, rule)
+            reply = await self._runners.answer(scope, body, caller, kind, rule.is_private)
         if wait and reply.status == 202:
             status = await self._jobs.wait(
                 scope["owner"], JobStatus.model_validate_json(reply.body.data), wait
@@ -166,14 +157,14 @@ class Gate:
             reply.headers = list((dict(reply.headers) | {b"content-length": b"%d" % reply.body.size}).items())
         return reply
 
-    async def _kind(self, request: Admitted, rule: Rule) -> Hashable:
+    async def _kind(self, scope: Scope, body: Spool, rule: Rule) -> Hashable:
         """Requests are of one kind if they share a route, and their data's sizes a power of four."""
-        size = request.body.size
-        if rule.is_private and (named := _DATASET_ID.findall(request.body.data)):
+        size = body.size
+        if rule.is_private and (named := _DATASET_ID.findall(body.data)):
             size += await to_thread.run_sync(
-                self._jobs.store.backend.datasets.bytes_of, request.scope["owner"], named[0].decode()
+                self._jobs.store.backend.datasets.bytes_of, scope["owner"], named[0].decode()
             )
-        route = "a bound" if rule.often_quick else (request.scope["method"], rule.route)
+        route = "a bound" if rule.often_quick else (scope["method"], rule.route)
         return route, max(size, IN_MEMORY_BYTES // 2).bit_length() // 2
 
     def _at_once(self, route: OftenQuickRoute, message: Message) -> bytes | None:

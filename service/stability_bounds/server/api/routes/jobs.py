@@ -14,7 +14,7 @@ from stability_bounds.server.api.job_store import LONGEST_WAIT_SECONDS, Jobs
 from stability_bounds.server.api.quick import quick
 from stability_bounds.server.jobs.kinds import JobKind, JobRequest, JobResult
 from stability_bounds.server.jobs.status import JobPage, JobState, JobStatus
-from stability_bounds.server.jobs.store import JobFilter, JobStore
+from stability_bounds.server.jobs.store import JobStore
 from stability_bounds.work.job import Outcome
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
@@ -88,7 +88,7 @@ def list_jobs(
     name: Annotated[Name | None, Query(description="The whole name, as submitted.")] = None,
 ) -> JobPage:
     """Lists your jobs, newest first."""
-    return jobs.store.page(owner, limit, cursor, JobFilter(state, kind, name, dataset))
+    return jobs.store.page(owner, limit, cursor, kind, dataset, state=state, name=name)
 
 
 @router.get("/{id}")

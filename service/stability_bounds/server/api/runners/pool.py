@@ -12,12 +12,14 @@ from typing import Self
 import anyio
 import psutil
 import structlog
+from starlette.types import Scope
 
 from stability_bounds.core.errors import LimitExceeded, ServiceError, TooLarge, Unavailable
 from stability_bounds.core.limits import MIB
 from stability_bounds.server.api.runners.channel import open_channel, receive_message, send_message
 from stability_bounds.server.api.runners.queue import FairQueue
-from stability_bounds.server.api.runners.runner import Admitted, Reply
+from stability_bounds.server.api.runners.runner import PASSED_ON, Reply
+from stability_bounds.server.api.spool import Spool
 from stability_bounds.server.settings import Settings
 
 _WATCH_SECONDS = 0.025
@@ -87,7 +89,7 @@ class Runners:
         self._growth: dict[_Runner | None, int] = {}  # of those at work
         self._retiring: asyncio.TimerHandle | None = None
 
-    async def answer(self, request: Admitted, caller: str, kind: Hashable, is_private: bool) -> Reply:
+    async def answer(self, scope: Scope, body: Spool, caller: str, kind: Hashable, is_private: bool) -> Reply:
         """Gives a runner's reply. Canceling this kills the runner."""
         limits, runner = self._limits, None
         seconds = limits.data_request_seconds if is_private else limits.request_seconds
@@ -96,15 +98,14 @@ class Runners:
         async with self._queue.admitted(caller, kind, seconds):
             try:
                 runner = self._idle_runner() or await _Runner.start(self._fork)
-                send_message(
-                    runner.channel, (request.scope, request.takes_json, seconds, most_bytes), request.body
-                )
+                passed_on = {name: scope[name] for name in PASSED_ON if name in scope}
+                send_message(runner.channel, (passed_on, seconds, most_bytes), body)
                 reply = await self._watch(runner, seconds, most_bytes)
             except BaseException as error:
                 if runner:
                     runner.kill()
                 if isinstance(error, EOFError | OSError | psutil.Error):
-                    log.warning("a runner was lost", request_id=request.scope["request_id"])
+                    log.warning("a runner was lost", request_id=scope["request_id"])
                     lost = Unavailable("The process for this request stopped. It may need more memory.")
                     raise (runner and runner.refusal) or lost from None
                 raise

@@ -8,8 +8,8 @@ import socket
 import threading
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import Any, Self
 
+from fastapi import FastAPI
 from starlette.types import ASGIApp, Message, Scope
 
 from stability_bounds.core.limits import MIB
@@ -19,26 +19,13 @@ from stability_bounds.server.api.runners.channel import receive_message, send_me
 from stability_bounds.server.api.spool import BODY, Spool
 from stability_bounds.tables.reading.confined import launch, memory_capped, set_cap
 
-ADMITTED = "stability_bounds.admitted"
-
-_PASSED_ON = (
+PASSED_ON = (
     *("type", "asgi", "http_version", "method", "scheme", "server", "client"),
-    *("path", "raw_path", "root_path", "query_string", "headers", "request_id", "owner"),
+    *("path", "raw_path", "root_path", "query_string", "headers", "request_id", "owner", "takes_json"),
 )
 _PIECE_BYTES = 2**21
 _ALARM_MARGIN_SECONDS = 5
 _UNTOUCHED_BYTES = 512 * MIB  # the system also counts memory that is only reserved, such as threads' stacks
-
-
-@dataclass(frozen=True)
-class Admitted:
-    scope: dict[str, Any]
-    takes_json: bool
-    body: Spool
-
-    @classmethod
-    def of(cls, scope: Scope, takes_json: bool, body: Spool) -> Self:
-        return cls({name: scope[name] for name in _PASSED_ON if name in scope}, takes_json, body)
 
 
 @dataclass
@@ -48,7 +35,7 @@ class Reply:
     body: Spool
 
 
-def run_requests(app: ASGIApp, channel: socket.socket) -> None:
+def run_requests(app: FastAPI, channel: socket.socket) -> None:
     """Answers requests until the API process closes the channel."""
     os.setpgid(0, 0)  # so that one signal also ends any process that a route starts
     threading.Thread(target=_end_with, args=(channel,), daemon=True).start()
@@ -57,11 +44,11 @@ def run_requests(app: ASGIApp, channel: socket.socket) -> None:
     launch.read_in_this_process(lambda refusal: send_message(channel, refusal, Spool()))
     with asyncio.Runner() as loop, suppress(EOFError, ConnectionError):
         while True:
-            (scope, takes_json, seconds, most_bytes), body = receive_message(channel)
+            (scope, seconds, most_bytes), body = receive_message(channel)
             # The system ends this process even if the API has died and compiled code never returns.
             signal.setitimer(signal.ITIMER_REAL, seconds + _ALARM_MARGIN_SECONDS)
             with closing(body), memory_capped(most_bytes + _UNTOUCHED_BYTES):
-                reply = loop.run(answer(app, Admitted(scope, takes_json, body), {ADMITTED: True}))
+                reply = loop.run(answer(app.state.below_gate, scope | {"app": app}, body))
             signal.setitimer(signal.ITIMER_REAL, 0)
             with closing(reply.body):
                 send_message(channel, (reply.status, reply.headers), reply.body)
@@ -74,12 +61,12 @@ def _end_with(channel: socket.socket) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-async def answer(app: ASGIApp, request: Admitted, context: Scope) -> Reply:
-    """Gives the application's whole answer. `context` is added to the request's scope."""
+async def answer(app: ASGIApp, scope: Scope, body: Spool) -> Reply:
+    """Gives the application's whole answer."""
     reply = Reply(0, [], Spool())
-    size, received = request.body.size, 0
-    pieces = request.body.pieces(size if request.takes_json else _PIECE_BYTES)
-    sends_json = b"json" in dict(request.scope["headers"]).get(b"content-type", b"json").lower()
+    size, received = body.size, 0
+    pieces = body.pieces(size if scope["takes_json"] else _PIECE_BYTES)
+    sends_json = b"json" in dict(scope["headers"]).get(b"content-type", b"json").lower()
     whole: bytes | None = None
 
     async def receive() -> Message:
@@ -98,9 +85,9 @@ async def answer(app: ASGIApp, request: Admitted, context: Scope) -> Reply:
         else:
             reply.body.write(message.get("body", b""))
 
-    scope = {**context, **request.scope, BODY: request.body}
+    scope = {**scope, BODY: body}
     try:
-        if request.takes_json and sends_json:
+        if scope["takes_json"] and sends_json:
             check_json_shape(whole := b"".join(pieces))
         await app(scope, receive, send)
     except Exception as error:

@@ -14,6 +14,13 @@ from stability_bounds.server.jobs.tables import attempts, is_active, jobs, outpu
 from stability_bounds.server.jobs.workspace import Stopped
 
 _IS_OURS = is_active & (jobs.c.version == VERSION)
+# Building a statement takes longer than running it, so those that every chunk needs are built once.
+_THE_JOB = (jobs.c.id == sa.bindparam("job")) & _IS_OURS
+_JOB = jobs.select().where(_THE_JOB)
+_UPDATE = jobs.update().where(_THE_JOB).returning(jobs)
+_LOCK = _UPDATE.values(state=jobs.c.state)
+_THE_OUTPUT = (outputs.c.job_id == sa.bindparam("job")) & (outputs.c.chunk == sa.bindparam("index"))
+_OUTPUT, _IS_STORED = sa.select(outputs.c.body).where(_THE_OUTPUT), sa.select(sa.exists().where(_THE_OUTPUT))
 
 
 @dataclass(frozen=True)
@@ -26,28 +33,27 @@ class Start:
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """Raises Stopped once the job has ended, or has passed to another version of the service."""
+    """One job's checkpoints. Each method raises Stopped once the job has ended, or has passed to another version of the service."""
 
     backend: Backend
     job_id: str
 
     def job(self) -> sa.Row[Any]:
         with self.backend.database.transaction() as connection:
-            return self._found(connection.execute(jobs.select().where(jobs.c.id == self.job_id, _IS_OURS)))
+            return self._one(connection, _JOB)
 
     def begin(self, index: int, worker: str) -> Start:
         database = self.backend.database
         with database.transaction() as connection:
-            job = self._update(
-                connection, state="running", started_at=sa.func.coalesce(jobs.c.started_at, database.now)
-            )
+            started_at = sa.func.coalesce(jobs.c.started_at, database.now)
+            job = self._one(connection, _UPDATE.values(state="running", started_at=started_at))
             stored = self._is_stored(connection, index)
             again = self._attempt(index).values(worker=worker, starts=attempts.c.starts + 1)
             if tally := connection.execute(again.returning(attempts.c.starts, attempts.c.crashes)).first():
                 return Start(stored, tally.starts, tally.crashes)
             if not stored:
                 first = {"worker": worker, "starts": 1, "crashes": 0, "fraction": 0.0}
-                connection.execute(attempts.insert().values(job_id=self.job_id, chunk=index, **first))
+                connection.execute(attempts.insert(), {"job_id": self.job_id, "chunk": index} | first)
                 for child in successors(index, job.chunks):
                     self.backend.queue.add(connection, job, child)
         if successors(index, job.chunks):
@@ -57,7 +63,7 @@ class Checkpoints:
     def enqueue_unfinished(self) -> None:
         """Enqueues again each chunk that has been enqueued before and has not finished."""
         with self.backend.database.transaction() as connection:
-            job = self._update(connection, state=jobs.c.state)
+            job = self._one(connection, _LOCK)
             stored, running = (
                 set(connection.scalars(sa.select(table.c.chunk).filter_by(job_id=self.job_id)))
                 for table in (outputs, attempts)
@@ -70,7 +76,7 @@ class Checkpoints:
 
     def report(self, index: int, fraction: float) -> None:
         with self.backend.database.transaction() as connection:
-            job = self._update(connection, state=jobs.c.state)
+            job = self._one(connection, _LOCK)
             if not self._is_stored(connection, index):
                 behind = self._attempt(index).where(attempts.c.fraction < fraction)
                 connection.execute(behind.values(fraction=fraction))
@@ -78,11 +84,11 @@ class Checkpoints:
 
     def store(self, index: int, output: bytes) -> None:
         with self.backend.database.transaction() as connection:
-            self._update(connection, state=jobs.c.state)
+            done = self._one(connection, _LOCK).chunks_done
             if self._is_stored(connection, index):
                 return
             connection.execute(outputs.insert(), {"job_id": self.job_id, "chunk": index, "body": output})
-            job = self._update(connection, chunks_done=jobs.c.chunks_done + 1)
+            job = self._one(connection, _UPDATE, chunks_done=done + 1)
             if job.chunks_done < job.chunks:
                 connection.execute(attempts.delete().filter_by(job_id=self.job_id, chunk=index))
                 self._note_time_left(connection, job)
@@ -90,7 +96,7 @@ class Checkpoints:
                 connection.execute(self._attempt(index).values(fraction=0.0))
 
     def merges(self, index: int) -> bool:
-        """Whether this chunk, whose output is stored, was the last to finish."""
+        """Says whether this chunk, whose output is stored, was the last to finish."""
         with self.backend.database.transaction() as connection:
             still_open = sa.select(attempts.c.chunk).filter_by(job_id=self.job_id, chunk=index)
             return connection.scalar(still_open) is not None
@@ -98,30 +104,22 @@ class Checkpoints:
     def outputs(self, chunks: int) -> Iterator[bytes]:
         for index in range(chunks):
             with self.backend.database.transaction() as connection:
-                body = self._found(connection.execute(self._output(index, outputs.c.body))).body
+                body = self._one(connection, _OUTPUT, index=index).body
             yield body
 
     def _note_time_left(self, connection: sa.Connection, job: sa.Row[Any]) -> None:
         standing = sa.select(partial_chunks, self.backend.database.now).where(jobs.c.id == self.job_id)
         estimate = estimate_seconds_left(job, *connection.execute(standing).one())
         if estimate is not None and (job.least_seconds_left is None or estimate < job.least_seconds_left):
-            self._update(connection, least_seconds_left=estimate)
-
-    def _update(self, connection: sa.Connection, **values: Any) -> sa.Row[Any]:
-        change = jobs.update().where(jobs.c.id == self.job_id, _IS_OURS).values(values)
-        return self._found(connection.execute(change.returning(jobs)))
+            self._one(connection, _UPDATE, least_seconds_left=estimate)
 
     def _attempt(self, index: int) -> sa.Update:
         return attempts.update().filter_by(job_id=self.job_id, chunk=index)
 
-    def _output(self, index: int, column: sa.ColumnElement[Any]) -> sa.Select[Any]:
-        return sa.select(column).filter_by(job_id=self.job_id, chunk=index)
-
     def _is_stored(self, connection: sa.Connection, index: int) -> bool:
-        return connection.scalar(self._output(index, outputs.c.chunk)) is not None
+        return bool(self._one(connection, _IS_STORED, index=index)[0])
 
-    @staticmethod
-    def _found(result: sa.Result[Any]) -> sa.Row[Any]:
-        if (row := result.first()) is None:
+    def _one(self, connection: sa.Connection, statement: sa.Executable, **values: Any) -> sa.Row[Any]:
+        if (row := connection.execute(statement, {"job": self.job_id} | values).first()) is None:
             raise Stopped
         return row

@@ -23,12 +23,15 @@ _BATCH = 1000
 _UNFINISHED = ["ENQUEUED", "PENDING"]
 
 
-def lane_for(cost: Cost) -> str:
-    return "small" if cost.core_seconds <= _SMALL_CORE_SECONDS else "large"
+def plan_for(cost: Cost) -> dict[str, Any]:
+    """Gives the columns of a job that is about to be queued."""
+    lane = "small" if cost.core_seconds <= _SMALL_CORE_SECONDS else "large"
+    plan = {"chunks": cost.chunks, "core_seconds": float(cost.core_seconds), "lane": lane}
+    return plan | {"version": VERSION, "state": "queued", "chunks_done": 0}
 
 
 def successors(index: int, chunks: int) -> range:
-    """The chunks that are enqueued when this one starts, or for index -1 when the job is accepted.
+    """Gives the chunks that are enqueued when this one starts, or for index -1 when the job is accepted.
 
     They form a binary tree, so accepting a job costs the same whatever its size.
     """
@@ -85,9 +88,8 @@ class ChunkQueue:
                 self._client.cancel_workflows(others[start : start + _BATCH])
 
     def claims(self) -> dict[str, str]:
-        """For each workflow of this version that has been taken and has not ended, its worker."""
-        with self._database.guarded():
-            taken = self._list(status="PENDING", app_version=VERSION)
+        """Gives the worker of each workflow of this version that has been taken and has not ended."""
+        taken = self._list(status="PENDING", app_version=VERSION)
         return {workflow.workflow_id: workflow.executor_id for workflow in taken if workflow.executor_id}
 
     def put_back(self, workflow_ids: list[str]) -> None:
@@ -95,8 +97,7 @@ class ChunkQueue:
             self._client.resume_workflows(workflow_ids)
 
     def jobs_with_workflows(self) -> set[str]:
-        with self._database.guarded():
-            unfinished = self._list(status=_UNFINISHED, app_version=VERSION)
+        unfinished = self._list(status=_UNFINISHED, app_version=VERSION)
         return {workflow_id.partition("-")[0] for workflow_id in _ids(unfinished)}
 
     def forget_ended(self, age: timedelta) -> None:
@@ -108,7 +109,8 @@ class ChunkQueue:
                 self._client.delete_workflows(_ids(ended))
 
     def _list(self, **filters: Any) -> list[WorkflowStatus]:
-        return self._client.list_workflows(load_input=False, load_output=False, **filters)
+        with self._database.guarded():
+            return self._client.list_workflows(load_input=False, load_output=False, **filters)
 
 
 def _ids(workflows: list[WorkflowStatus]) -> list[str]:

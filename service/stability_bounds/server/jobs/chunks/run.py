@@ -50,14 +50,14 @@ class ChunkRun:
         self._job_id = job_id
 
     def run(self) -> None:
-        """Never raises: a failure ends the job, with its reason."""
+        """Runs the chunk and never raises: a failure ends the job, with its reason."""
         with suppress(Stopped):
             if error := self._failure():
                 retrying(self._checkpoints.job)  # another version may have taken it over
                 retrying(lambda: self._backend.end(self._job_id, "failed", error=error))
 
     def watch(self) -> None:
-        """From another thread: records the progress, and tells the chunk if its job has ended."""
+        """Records the progress from another thread, and tells the chunk if its job has ended."""
         if (workspace := self._workspace) is None or workspace.stopped:
             return
         fraction = min(float(workspace.fraction), 1.0)
