@@ -33,7 +33,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """One job's checkpoints. Each method raises Stopped once the job has ended, or has passed to another version of the service."""
+    """One job's checkpoints. Each method raises Stopped once the job has ended or passed to another version."""
 
     backend: Backend
     job_id: str
