@@ -16,6 +16,7 @@ DRAWS = {
 @pytest.mark.parametrize("with_row_numbers", [False, True])
 @pytest.mark.parametrize(("originals", "times"), [(1, 40), (5, 9), (20, 2), (50, 20)])
 @pytest.mark.parametrize("kind", DRAWS)
+@pytest.mark.slow
 def test_an_oversampled_class_is_refused(kind, originals, times, with_row_numbers):
     rng = np.random.default_rng(0)
     features = np.vstack([DRAWS[kind](rng, 1000), np.tile(DRAWS[kind](rng, originals), (times, 1))])
@@ -43,6 +44,7 @@ def test_a_table_that_was_copied_whole_is_refused_unless_the_request_vouches_for
 @pytest.mark.parametrize("rows", [100, 1000, 5000])
 @pytest.mark.parametrize(("width", "values"), [(1, 60), (2, 30), (3, 2), (4, 5), (10, 2)])
 @pytest.mark.parametrize("positives", [0.1, 0.5])
+@pytest.mark.slow
 def test_independent_rows_of_few_values_are_certified(rows, width, values, positives):
     rng = np.random.default_rng(0)
     features = rng.integers(values, size=(rows, width))
@@ -55,6 +57,7 @@ def test_independent_rows_of_few_values_are_certified(rows, width, values, posit
 
 @pytest.mark.parametrize("place", [0, 7, 20])
 @pytest.mark.parametrize(("originals", "times"), [(5, 10), (100, 10)])
+@pytest.mark.slow
 def test_a_column_added_after_oversampling_does_not_hide_the_copies(place, originals, times):
     rng = np.random.default_rng(0)
     features = np.vstack([rng.normal(size=(1000, 20)), np.tile(rng.normal(size=(originals, 20)), (times, 1))])

@@ -77,6 +77,7 @@ def certified_csv(kind):
 
 
 @pytest.mark.parametrize("way", [*FILES, *IN_MEMORY])
+@pytest.mark.slow
 def test_the_certificate_and_the_predictions_are_the_same(upload, score, way):
     # Reading some formats takes a process, so those get the one target.
     for kind in ["flags"] if way in ("parquet", "xlsx", "json lines", "arff") else TARGETS:

@@ -66,6 +66,7 @@ def test_noise_beside_a_position_is_certified_as_noise(upload, file, column):
     ("kind", "in_order"),
     [*((kind, True) for kind in POSITIONS | ONLY_IN_ORDER), *((k, False) for k in POSITIONS)],
 )
+@pytest.mark.slow
 def test_a_position_is_left_out_or_refused_by_name(kind, in_order, task):
     rng = np.random.default_rng(0)
     target = np.sort(rng.integers(2, size=ROWS) if task == "classification" else rng.normal(size=ROWS))

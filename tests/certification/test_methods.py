@@ -28,6 +28,7 @@ def exact(errors, rows, delta):
 
 
 @pytest.mark.parametrize("method", ["auto", *METHODS])
+@pytest.mark.slow
 def test_each_method_is_near_the_bayes_error_and_its_terms_add_up(method):
     outcome = certify(CLOUDS, method=method)
     found = outcome.certificate
@@ -41,6 +42,7 @@ def test_each_method_is_near_the_bayes_error_and_its_terms_add_up(method):
     assert outcome.records()[0]["error_bound"] == found.error_bound == outcome.charts()[0].series[0].y[2]
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_result():
     assert certify(CLOUDS, seed=3) == certify(CLOUDS, seed=3)
     assert certify(CLOUDS, seed=3).model != certify(CLOUDS, seed=4).model
@@ -54,6 +56,7 @@ def test_holdout_bounds_are_exact_and_share_delta():
         assert entry.error_bound == pytest.approx(exact(entry.observed_error, entry.rows, 0.01))
 
 
+@pytest.mark.slow
 def test_a_huge_ridge_leaves_the_pilots_model():
     found = certify(CLOUDS, method="stability", loss={"name": "logistic", "ridge": 1e9}).certificate
     assert found.pilot_model.changed_predictions == 0
@@ -68,6 +71,7 @@ def test_stability_from_zero_beats_a_tiny_pilots_model():
     assert found.error_bound < found.pilot_model.holdout_bound
 
 
+@pytest.mark.slow
 def test_auto_trains_on_more_rows_where_there_is_more_to_learn():
     wide = numeric_table(*two_clouds(np.random.default_rng(0), 2000, 200))
     assert certify(wide).certificate.rows.pilot > 1.5 * certify(CLOUDS).certificate.rows.pilot
@@ -158,6 +162,7 @@ def test_the_pilots_guess_tightens_a_stability_bound_on_a_small_error():
 
 
 @pytest.mark.parametrize("iterate", ["last", "averaged"])
+@pytest.mark.slow
 def test_softmax_sgd_matches_a_plain_loop(iterate):
     rng = np.random.default_rng(0)
     features, classes, centre = rng.normal(size=(9, 4)), rng.integers(3, size=9), rng.normal(size=(4, 3)) / 9
@@ -233,6 +238,7 @@ ALGORITHMS = [None, {"name": "sgd", "steps": 4, "step_size": 1e-4}]
     st.sampled_from(ALGORITHMS),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_any_small_table_gets_a_certificate_or_a_refusal(
     cells, method, data, loss, share, algorithm, from_zero
 ):

@@ -43,6 +43,7 @@ def model(tables):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_the_dense_form_gives_the_same_result(tables, options):
     stored_sparse, stored_dense = (certify(table, **options) for table in tables)
     assert stored_sparse.model.encoding.sparse_input
@@ -58,6 +59,7 @@ def test_the_dense_form_gives_the_same_result(tables, options):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_every_method_learns_from_a_sparse_table(tables, options):
     found = certify(tables[0], **options).certificate
     assert found.observed_error < 0.3
@@ -122,6 +124,7 @@ def test_the_other_rows_values_and_gaps_change_no_choice(model, tables, monkeypa
     assert certify(load_table({"X": sparse.csr_array(cells), "y": LABELS})).model == model
 
 
+@pytest.mark.slow
 def test_a_sorted_sparse_table_of_noise_is_certified_truly():
     rng, bounds = np.random.default_rng(0), []
     for _ in range(10):

@@ -37,6 +37,7 @@ def test_the_cases(upload):
 @pytest.mark.parametrize(
     "labels", [("3.1", "3.10", "3.9"), ("7", "007", "8"), ("1e3", "1000", "5"), ("0", "-0", "x")]
 )
+@pytest.mark.slow
 def test_two_spellings_of_a_number_are_refused_unless_they_are_known_to_be_text(upload, labels):
     frame = labelled(*labels)
     for data in ({}, {"positive": labels[0]}, {"task": "classification"}):
@@ -60,6 +61,7 @@ def test_a_spelling_that_the_pilot_missed_counts_as_an_error():
 
 
 @pytest.mark.parametrize("first", [2**53, LONG, 2**64 + 1])
+@pytest.mark.slow
 def test_long_integers_stay_apart_in_every_format_that_holds_them(upload, first):
     labels = (first, first + 1, first + 2)
     frame = labelled(*(np.array(label, object) for label in labels))
@@ -85,6 +87,7 @@ def test_integer_categoricals_stay_classes(upload):
         assert certify(table).certificate.task == "classification"
 
 
+@pytest.mark.slow
 def test_a_quoted_or_typed_marker_is_a_class(upload):
     markers = ["NA", "null", "?"]
     frame = labelled(np.resize(markers, 300), "EU", "AS")

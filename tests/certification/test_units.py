@@ -32,6 +32,7 @@ def customers(rng, count=60):
 
 
 @pytest.mark.parametrize("options", [{}, {"most_rows_per_unit": 12}], ids=str)
+@pytest.mark.slow
 def test_clustered_rows_are_certified_truly_by_unit(options):
     options = {"unit": "x0", "per_class": True, "metrics": ["recall"], **options}
     runs = validity.clustered_bounds_and_truths(options, REPEATS, DELTA)

@@ -141,6 +141,7 @@ def test_a_sparse_files_later_columns_change_nothing():
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.usefixtures("same_shuffle")
+@pytest.mark.slow
 def test_untouched_rows_do_not_reach_the_model(classes):
     rng = np.random.default_rng(0)
     labels = rng.integers(classes, size=60)
@@ -177,6 +178,7 @@ def test_the_row_numbers_of_a_sorted_table_are_left_out_unless_the_request_keeps
 
 @pytest.mark.parametrize("sampling", ["with_replacement", "mini_batch", "reshuffled"])
 @pytest.mark.usefixtures("same_shuffle")
+@pytest.mark.slow
 def test_each_class_pays_for_the_rows_that_sgd_drew_from_it(sampling, monkeypatch):
     """The bound's distances and the training must come from the same draws."""
     features, labels = two_clouds(np.random.default_rng(0), 40, 2)

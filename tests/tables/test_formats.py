@@ -92,6 +92,7 @@ def test_a_file_cut_short_is_refused(refusal, kind):
 
 
 @pytest.mark.parametrize("kind", sorted(FILES.keys() - {"xlsx"}))
+@pytest.mark.slow
 def test_a_damaged_file_is_read_or_refused(read, kind):
     random = np.random.default_rng(0)
     refused = 0

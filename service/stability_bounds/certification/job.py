@@ -17,12 +17,12 @@ from stability_bounds.certification.model import CertifiedModel
 from stability_bounds.certification.options import CertifyMethod, CertifyOptions
 from stability_bounds.certification.outcome import CertifyOutcome
 from stability_bounds.certification.pilot import choose_task, fit_pilot
-from stability_bounds.certification.report import certificate, delta_for_all, on_certificate, on_missed_class
+from stability_bounds.certification.report import certificate, on_certificate, on_missed_class
 from stability_bounds.certification.row_weights import class_weights
 from stability_bounds.certification.shuffled import Shuffled, labelled_rows, shuffle, without_columns
 from stability_bounds.certification.tasks.classification import ranking_outputs
 from stability_bounds.certification.tasks.task import Task
-from stability_bounds.core.errors import InputError, LimitExceeded
+from stability_bounds.core.errors import LimitExceeded, blaming
 from stability_bounds.core.limits import LISTED_STEPS
 from stability_bounds.core.model import Model, SmallDelta
 from stability_bounds.core.validation import validated
@@ -163,7 +163,7 @@ class Certify(Job[CertifyOutcome], CertifyOptions):
         check_metrics(self.metrics or [], task)
 
     def _split(self, table: Shuffled, heartbeat: Callable[[], None]) -> Split:
-        delta = delta_for_all(self.delta, self.per_class or bool(self.metrics))
+        delta = self.delta / 2 if self.per_class or self.metrics else self.delta  # the overall bound's share
         pilot = fit_pilot(self, table, delta, heartbeat)
         rows = table.after(pilot.size)
         self._draws(len(rows))  # a batch that fits the table may not fit the rows after the pilot
@@ -180,10 +180,8 @@ class Certify(Job[CertifyOutcome], CertifyOptions):
     def _draws(self, rows: int) -> float:
         if self.descent is None:
             return 0.0
-        try:
+        with blaming("/algorithm"):
             steps, sampler = float(self.descent.schedule.steps), self.descent.sampler(rows)
-        except InputError as refusal:
-            raise type(refusal)(refusal.detail, f"/algorithm{refusal.pointer}") from None
         listed = steps * (sampler.batch_size if sampler.batch_size < rows else 1)
         if listed > LISTED_STEPS or sampler.batch_size > LISTED_STEPS:
             raise LimitExceeded(f"the run makes more than {LISTED_STEPS} draws", "/algorithm/steps")

@@ -1,12 +1,11 @@
 """Turns a method's proof into the certificate that users read."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from stability_bounds.bounds.declaration import Terms
 from stability_bounds.certification.methods.held_out import holdout
-from stability_bounds.certification.methods.split import Mask, Proof, Split, total
+from stability_bounds.certification.methods.split import Proof, Split, total
 from stability_bounds.certification.metrics import held_out_metrics
 from stability_bounds.certification.notes import CertificateNote, on_majority
 from stability_bounds.certification.outcome import (
@@ -37,11 +36,6 @@ _INDEPENDENT_UNITS = (
 _UNSEEN_RESULTS = "The request, with its seed, was not chosen after seeing results on this table."
 
 
-def delta_for_all(delta: float, has_other_bounds: bool) -> float:
-    """The overall bound's share of delta."""
-    return delta / 2 if has_other_bounds else delta
-
-
 def certificate(
     split: Split, proof: Proof, table_rows: int, missing_labels: str | None, caveat: str
 ) -> Certificate:
@@ -55,11 +49,8 @@ def certificate(
     others_delta = (options.delta - split.delta) / (2 if options.per_class and options.metrics else 1)
     metrics = held_out_metrics(split, proof, others_delta)
     if isinstance(task, Classification) and split.options.per_class:
-        names = task.labels.classes
-        members = (proof.certified & (split.targets == position) for position in range(len(names)))
-        classes = class_bounds(
-            names, members, errors, proof.bound, others_delta, unit_weights(split.units, split.rows)
-        )
+        share = others_delta / len(names := task.labels.classes)
+        classes = [_class_bound(split, proof, errors, at, name, share) for at, name in enumerate(names)]
     unlabelled = table_rows - len(pilot.rows) - len(split.rows)
     statement = _statement(split, proof, task.unit * bound, _population(split, unlabelled > 0), metrics)
     if unlabelled:
@@ -178,26 +169,17 @@ def _majority_error(split: Split) -> float:
     return float(np.average(errors, weights=by_unit))
 
 
-def class_bounds(
-    names: Sequence[str],
-    members: Iterable[Mask],
-    errors: Floats,
-    bound: Callable[[Mask, float], Terms],
-    delta: float,
-    by_unit: Floats | None = None,
-) -> list[ClassBound]:
+def _class_bound(
+    split: Split, proof: Proof, errors: Floats, position: int, label: str, delta: float
+) -> ClassBound:
     """Given all the labels, a class's rows are i.i.d. from that class, so the same bound applies to them."""
-    return [
-        ClassBound(
-            label=label,
-            rows=int(rows.sum()),
-            observed_error=np.average(errors[rows], weights=None if by_unit is None else by_unit[rows])
-            if rows.any()
-            else None,
-            error_bound=min(total(bound(rows, delta / len(names))), 1.0) if rows.any() else 1.0,
-        )
-        for label, rows in zip(names, members, strict=True)
-    ]
+    rows = proof.certified & (split.targets == position)
+    if not rows.any():
+        return ClassBound(label=label, rows=0, error_bound=1.0)
+    bound = min(total(proof.bound(rows, delta)), 1.0)
+    return ClassBound(
+        label=label, rows=int(rows.sum()), observed_error=split.mean(errors, rows), error_bound=bound
+    )
 
 
 def _pilot_comparison(split: Split, proof: Proof) -> PilotComparison:

@@ -18,7 +18,8 @@ from stability_bounds.core.errors import InputError
 from stability_bounds.core.limits import Limits
 from stability_bounds.tables.levels import joined, level_array
 from stability_bounds.tables.options import ReadOptions
-from stability_bounds.tables.reading.file import ReadTable, read_file, read_grid, refuse_idle_options
+from stability_bounds.tables.reading.columns import ReadTable, read_grid
+from stability_bounds.tables.reading.file import read_file, refuse_idle_options
 from stability_bounds.tables.reading.frames import frame_grid
 from stability_bounds.tables.table import SparseColumns, Table, column_names, dense_columns
 
