@@ -2,6 +2,7 @@ import io
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from stability_bounds.certification.scoring import PredictionRequest, predict
 from stability_bounds.core.limits import Limits
@@ -10,6 +11,13 @@ from stability_bounds.tables.options import ReadOptions
 from tests.support.datasets import add_bytes
 
 CASES = Path(__file__).parent / "cases"
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_blas_thread():
+    """As in a worker. On these small tables further threads only spin."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture

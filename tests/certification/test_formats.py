@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from stability_bounds.core.errors import InputError
-from stability_bounds.tables.shuffle import sorted_rows, table_seed
+from stability_bounds.tables.shuffle import table_seed
 from stability_bounds.tables.source import load_table
 from tests.support.certify import certify
 
@@ -108,9 +108,6 @@ def test_any_other_seed_cell_or_order_changes_the_shuffle():
     tables = [load_table(columns | change).columns for change in changes]
     backwards = load_table({name: cells[::-1] for name, cells in columns.items()}).columns
     assert len({table_seed(seed, table) for table in (*tables, backwards) for seed in (0, 1)}) == 12
-    assert table_seed(0, backwards, sorted_rows(backwards)) == table_seed(
-        0, tables[0], sorted_rows(tables[0])
-    )
 
 
 def vouched_model(table):

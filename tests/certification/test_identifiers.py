@@ -93,6 +93,7 @@ def test_a_position_is_left_out_or_refused_by_name(kind, in_order, task):
         ("duration", np.cumsum(np.random.default_rng(1).exponential(size=ROWS)), True),
         ("duration", np.arange(ROWS) + np.random.default_rng(1).normal(size=ROWS), True),
         ("visit", np.arange(ROWS) // 2, True),
+        ("visit", np.arange(ROWS) // 2, False),
         ("batch", np.arange(ROWS) // 50, True),
     ],
 )

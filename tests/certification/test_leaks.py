@@ -39,6 +39,13 @@ def test_a_leak_is_refused_until_the_request_says_what_it_is(kind, share):
     assert "'v' carries most" in sb.certify(table, types={"v": stated}).certificate.statement
 
 
+@pytest.mark.parametrize("options", [{"threshold": 6}, {"positive": 8}, {"task": "regression"}])
+def test_a_recoding_of_the_grades_behind_a_target_is_refused(options):
+    grades = np.random.default_rng(0).integers(3, 9, ROWS)
+    with pytest.raises(sb.InputError, match="'points' alone gives nearly every label"):
+        sb.certify({"points": 10 * grades, "y": grades}, **options)
+
+
 def test_a_batch_that_gives_a_numeric_target_away_is_refused():
     y = np.random.default_rng(0).lognormal(size=ROWS)
     with pytest.raises(sb.InputError, match="'band' alone gives nearly every label"):

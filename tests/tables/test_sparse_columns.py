@@ -40,9 +40,7 @@ def test_choosing_joining_and_replacing(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_hash_is_that_of_the_dense_form(seed):
     listed, columns = both_forms(seed)
-    rows = np.random.default_rng(seed).permutation(80)[:50]
     assert table_seed(0, columns) == table_seed(0, listed)
-    assert table_seed(0, columns, rows) == table_seed(0, listed, rows)
 
 
 def test_the_hash_follows_the_place_and_size_of_a_lone_value():

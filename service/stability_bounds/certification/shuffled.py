@@ -24,6 +24,7 @@ from stability_bounds.tables.shuffle import table_generator
 from stability_bounds.tables.table import Column, Rows, Table, column_names, join_columns, select_columns
 
 FEWEST_ROWS = 10
+_MOST_GRADES = 30
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,14 @@ class Shuffled:
         return self._with_targets(labels, rows[self.unit_edges(rows)[:-1]])
 
     def _with_targets(self, labels: ClassLabels | NumberLabels, rows: Rows) -> LabelledRows:
-        return LabelledRows(rows, labels.encode(self.target, rows), isinstance(labels, ClassLabels))
+        return LabelledRows(
+            rows, labels.encode(self.target, rows), isinstance(labels, ClassLabels), self._grades
+        )
+
+    @cached_property
+    def _grades(self) -> int:
+        count = len(self.target.levels) or len(np.unique(self.target.numbers[self.rows]))
+        return count if count <= _MOST_GRADES else 0
 
     def refuse_leaks(self, labels: ClassLabels | NumberLabels, encoding: Encoding) -> dict[str, float]:
         """Gives the skill of each column that the model uses.

@@ -43,6 +43,11 @@ def is_named_like_identifier(name: str) -> bool:
     return _IDENTIFIER_NAME.search(name) is not None
 
 
+def are_equally_common(counts: Rows) -> bool:
+    """Whether values occur so evenly often that it was by design."""
+    return bool(counts.var() <= (counts.mean() - 1) / 10)
+
+
 def thins_out(values: Floats, both_ends: bool = False) -> bool:
     """Whether an outer tenth of the values is less than half as dense as the middle half, as in a measurement."""
     least, low, lower_quartile, upper_quartile, high, most = np.quantile(values, [0, 0.1, 0.25, 0.75, 0.9, 1])

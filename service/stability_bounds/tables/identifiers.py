@@ -8,7 +8,7 @@ import re
 import numpy as np
 
 from stability_bounds.core.model import Floats
-from stability_bounds.tables.checks import looks_like_identifier, thins_out
+from stability_bounds.tables.checks import are_equally_common, looks_like_identifier, thins_out
 from stability_bounds.tables.table import Column, Table, column_names, dense_columns
 from stability_bounds.tables.values import EXACT_INTEGERS
 
@@ -58,9 +58,10 @@ def has_arbitrary_origin(values: Floats) -> bool:
 
 
 def is_evenly_spaced(values: Floats) -> bool:
-    """The gaps between independent draws vary at least as much as their mean, and those of a clock hardly do."""
-    gaps = np.diff(np.sort(values))
-    return len(gaps) >= 2 * _NEIGHBOURS and bool(gaps.std() < gaps.mean() / 2)
+    """Independent draws leave gaps that vary as much as their mean, and do not all repeat equally often."""
+    distinct, counts = np.unique(values, return_counts=True)
+    gaps = np.diff(distinct)
+    return len(gaps) >= 2 * _NEIGHBOURS and bool(gaps.std() < gaps.mean() / 2) and are_equally_common(counts)
 
 
 def _surprise_at_few_repeats(samples: list[Floats]) -> float:

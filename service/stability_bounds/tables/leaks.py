@@ -38,6 +38,8 @@ class LabelledRows:
     rows: Rows
     targets: Real
     classifies: bool
+    grades: int = 0
+    """The number of values of a target that has few, before any were merged into one class."""
 
     def identifiers(self, columns: Sequence[Column], exempt: Collection[str]) -> dict[str, str]:
         """The columns that number or date the rows, each with the evidence."""
@@ -98,15 +100,19 @@ class LabelledRows:
         if self._skill_of(known, is_category=True) >= _NEARLY_EVERY:
             return "does so by which of its cells are missing"
         values, rows, labels = values[known], rows[known], self._labels[known]
-        if self.classifies and len(np.unique(values)) <= self._classes:
-            return "has no more values than there are classes"
+        if len(np.unique(values)) <= max(self.grades, self._classes if self.classifies else 0):
+            return "has no more values than the target"
         # A table that is sorted by its classes leaves a measurement in no order within each.
         ranks = _ranks(values)
         unordered = ranks[np.argsort(labels, kind="stable")] if self.classifies else ranks
         if np.abs(np.diff(ranks[np.argsort(rows)])).sum() < _ORDERLY * np.abs(np.diff(unordered)).sum():
             return "follows the order of the rows"
         every = column.numbers[self.rows]
-        return "is evenly spaced, like a clock" if is_evenly_spaced(every[~np.isnan(every)]) else None
+        return (
+            "is evenly spaced, like a clock or a record number"
+            if is_evenly_spaced(every[~np.isnan(every)])
+            else None
+        )
 
     def _skill_of(self, values: Real, *, is_category: bool) -> float:
         order = np.argsort(values, kind="stable")  # so that ties stay in random order

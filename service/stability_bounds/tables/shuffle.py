@@ -14,18 +14,18 @@ from numpy.typing import NDArray
 
 from stability_bounds.tables.levels import joined, level_array
 from stability_bounds.tables.options import MISSING
-from stability_bounds.tables.table import Column, Rows, SparseColumns, dense_columns
+from stability_bounds.tables.table import Column, SparseColumns, dense_columns
 from stability_bounds.tables.values import BOOLEAN_OR_DATE, EXACT_INTEGERS, value_key
 
-# Places in the table, counted down one column after another, and the numbers there.
+# Positions in the table, counted down one column after another, and the numbers there.
 _Entries = tuple[NDArray[np.int64], NDArray[np.float32]]
 
 # A column with fewer than one value in this many rows, and otherwise zeros, is hashed by its values alone.
 _ROWS_PER_VALUE = 16
 
 
-def table_seed(seed: int, columns: Sequence[Column], rows: Rows | None = None) -> int:
-    """A hash of the seed and the values in `rows`, in that order; by default, of every row.
+def table_seed(seed: int, columns: Sequence[Column]) -> int:
+    """A hash of the seed and the values, in the rows' order.
 
     The columns' names and types, the way that a format spells a value, and whether it is sparse play no part.
     """
@@ -33,10 +33,10 @@ def table_seed(seed: int, columns: Sequence[Column], rows: Rows | None = None) -
     listed = list(dense_columns(columns))
     mostly_zero: list[_Entries] = []
     if isinstance(columns, SparseColumns):
-        filled, entries = _sparse_entries(columns, rows)
+        filled, entries = _sparse_entries(columns)
         listed, mostly_zero = sorted(listed + filled), [entries]
     for position in listed:
-        numbers, ranks, texts = _values(columns[position], rows)
+        numbers, ranks, texts = _values(columns[position])
         rounded = _rounded(numbers)
         is_value = rounded != 0
         if ranks is None and _ROWS_PER_VALUE * np.count_nonzero(is_value) < len(rounded):
@@ -64,9 +64,9 @@ def _rounded(numbers: NDArray[np.float64]) -> NDArray[np.float32]:
     return rounded.astype("<f4", copy=False)
 
 
-def _sparse_entries(columns: SparseColumns, rows: Rows | None) -> tuple[list[int], _Entries]:
+def _sparse_entries(columns: SparseColumns) -> tuple[list[int], _Entries]:
     """The positions of the matrix's columns that are not mostly zero, and the entries of those that are."""
-    stored = columns.by_column if rows is None else columns.matrix[rows].tocsc()
+    stored = columns.by_column
     height, width = stored.shape
     values, owners = _rounded(stored.data), np.repeat(np.arange(width), np.diff(stored.indptr))
     is_filled = _ROWS_PER_VALUE * np.bincount(owners[values != 0], minlength=width) >= height
@@ -75,30 +75,17 @@ def _sparse_entries(columns: SparseColumns, rows: Rows | None) -> tuple[list[int
     return columns.positions[is_filled].tolist(), (places, values[kept])
 
 
-def table_generator(seed: int, columns: Sequence[Column], rows: Rows | None = None) -> np.random.Generator:
+def table_generator(seed: int, columns: Sequence[Column]) -> np.random.Generator:
     """The same for the same seed and values, and unrelated for any others."""
-    return np.random.default_rng(table_seed(seed, columns, rows))
+    return np.random.default_rng(table_seed(seed, columns))
 
 
-def sorted_rows(columns: Sequence[Column], rows: Rows | None = None) -> Rows:
-    """The rows in the order of their values. Shuffling these gives a result that ignores the file's order."""
-    keys: list[NDArray[np.generic]] = []
-    for column in reversed(columns):
-        numbers, ranks, _ = _values(column, rows)
-        keys += [numbers] if ranks is None else [numbers, ranks]
-    order = np.lexsort(keys)
-    return order if rows is None else rows[order]
-
-
-def _values(
-    column: Column, rows: Rows | None
-) -> tuple[NDArray[np.float64], NDArray[np.int32] | None, pa.Array]:
+def _values(column: Column) -> tuple[NDArray[np.float64], NDArray[np.int32] | None, pa.Array]:
     """Each cell as a number and, for what no float can hold, as a position among the sorted texts, or -1."""
-    chosen = slice(None) if rows is None else rows
-    numbers = column.numbers[chosen]
+    numbers = column.numbers
     if column.codes is None:
         return numbers, None, pa.array([], pa.large_string())
-    codes = np.where(np.abs(numbers) < EXACT_INTEGERS, -1, column.codes[chosen])
+    codes = np.where(np.abs(numbers) < EXACT_INTEGERS, -1, column.codes)
     used = np.zeros(len(column.levels) + 1, bool)
     used[codes] = True
     texts = level_array(column).cast(pa.large_string()).filter(used[:-1])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from stability_bounds.core.wording import listed
-from stability_bounds.tables.checks import is_named_like_identifier, thins_out
+from stability_bounds.tables.checks import are_equally_common, is_named_like_identifier, thins_out
 from stability_bounds.tables.table import Column, Table, dense_columns, sample_rows
 
 _FEWEST_UNITS = 8
@@ -38,8 +38,7 @@ def _repeats_like_units(column: Column, table_rows: int) -> bool:
     if 1 + agreement * (table_rows - 1) < _LEAST_ROWS_EACH:
         return False
     stand_together = np.count_nonzero(np.diff(values)) < len(counts)
-    are_equally_common = counts.var() < (counts.mean() - 1) / 10
-    if is_named_like_identifier(column.name) or are_equally_common:
+    if is_named_like_identifier(column.name) or are_equally_common(counts):
         return True
     if column.type == "category":
         return bool(stand_together or agreement < 1 / _MANY_TEXTS)

@@ -10,7 +10,7 @@ from stability_bounds.tables.reading.grid import Grid, tidy_name
 from stability_bounds.tables.table import position_in
 
 _NAME_CHARACTERS = 1000
-_MOST_RUNS = 0  # past this, a list of the names is the quicker
+_MOST_RUNS = 100  # past this, a list of the names is the quicker
 
 
 def settle_names(grid: Grid) -> dict[int, int]:
