@@ -42,7 +42,7 @@ class LabelledRows:
     """The number of values of a target that has few, before any were merged into one class."""
 
     def identifiers(self, columns: Sequence[Column], exempt: Collection[str]) -> dict[str, str]:
-        """The columns that number or date the rows, each with the evidence."""
+        """The columns that number or date the rows, each with the evidence. No other row plays a part."""
         order, found = np.argsort(self.rows), {}
         rows, targets = self.rows[order], self.targets[order]
         for column in filled_columns(columns, rows):
@@ -51,7 +51,7 @@ class LabelledRows:
                 continue
             if evidence := counter_evidence(column.name, values[known], targets[known]):
                 found[column.name] = evidence
-            elif has_arbitrary_origin(values[known]) and self.skill(column) >= _MOST:
+            elif has_arbitrary_origin(values[known]) and self._skill_as_number(column) >= _MOST:
                 found[column.name] = "gives nearly every label, and is spread like times or record numbers"
         return found
 
@@ -86,10 +86,12 @@ class LabelledRows:
         )
 
     def skill(self, column: Column) -> float:
-        rows = self.rows[:_MOST_ROWS]
         if column.type == "category" and column.codes is not None:
-            return self._skill_of(column.codes[rows], is_category=True)
-        return self._skill_of(column.numbers[rows], is_category=False)
+            return self._skill_of(column.codes[self.rows[:_MOST_ROWS]], is_category=True)
+        return self._skill_as_number(column)
+
+    def _skill_as_number(self, column: Column) -> float:
+        return self._skill_of(column.numbers[self.rows[:_MOST_ROWS]], is_category=False)
 
     def _suspect_kind(self, column: Column) -> str | None:
         """A measurement may well decide the label. A copy of it, a batch or a clock does so only in this table."""
