@@ -85,6 +85,28 @@ def test_both_classes_of_a_score_get_their_figures():
     assert list(recalls.values()) == approx(sk.recall_score(is_cat, NEW[:, 0] >= 0.5, average=None))
 
 
+def test_beside_a_score_the_log_loss_is_of_one_class_against_the_rest():
+    model, baseline = {"probabilities": NEW, "classes": CLASSES}, {"score": NEW[:, 0]}
+    found = sb.evaluate(
+        label=LABELS, positive="cat", model=model, baseline=baseline, clip=20, metrics=["log_loss"]
+    )
+    expected = sk.log_loss(LABELS == "cat", NEW[:, 0])
+    assert [one.observed for one in found.metrics] == approx([expected, expected, 0])
+
+
+def test_a_row_that_lacks_one_probability_is_wrong_by_every_metric():
+    chances = np.eye(3)[[0, 1, 2, 0]]
+    chances[3, 2] = np.nan
+    model, names = (
+        {"probabilities": chances, "classes": [0, 1, 2]},
+        ["accuracy", "top_k_accuracy", "log_loss"],
+    )
+    found = sb.evaluate(
+        label=[0, 1, 2, 0], model=model, metrics=names, top_k=2, clip=4, missing_outputs="wrong"
+    )
+    assert [one.observed for one in found.metrics] == [0.75, 0.75, 1]
+
+
 def test_a_thousand_classes_are_no_groups():
     labels = np.arange(1000).repeat(2)
     assert len(sb.evaluate(label=labels, model={"prediction": labels}, per_class=True).metrics) == 3001

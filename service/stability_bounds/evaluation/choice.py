@@ -28,8 +28,9 @@ def choose(sample: Sample, intervals: Intervals, required: list[tuple[Requiremen
         name: [Condition(one, intervals[one.metric, name, group]) for one, group in required]
         for name in options.evaluated
     }
+    # Each procedure gives those that pass, those that it saw fail, and the delta at which they did.
     procedure = _in_order if _has_fixed_order(sample) else _by_holm
-    eligible, last_delta = procedure(sample, conditions)
+    eligible, failing, last_delta = procedure(sample, conditions)
     if options.unstated and required:
         eligible = []
 
@@ -53,7 +54,7 @@ def choose(sample: Sample, intervals: Intervals, required: list[tuple[Requiremen
     featured = (
         best
         or next(iter(eligible), None)
-        or min(conditions, key=lambda name: _shortfall(conditions[name], last_delta))
+        or min(failing or conditions, key=lambda name: _shortfall(conditions[name], last_delta))
     )
     requirements = [
         judge(one, sample, last_delta, is_eligible=bool(eligible)) for one in conditions[featured]
@@ -82,24 +83,24 @@ def _has_fixed_order(sample: Sample) -> bool:
     )
 
 
-def _in_order(sample: Sample, conditions: Conditions) -> tuple[list[str], float]:
+def _in_order(sample: Sample, conditions: Conditions) -> tuple[list[str], list[str], float]:
     """The thresholds from the lowest up, each at the whole of delta, until the first fails."""
     delta, eligible = sample.options.delta_of_look, []
     for name in sorted(conditions, key=lambda name: sample.outputs[name].threshold):
         if not all(condition.is_shown(delta) for condition in conditions[name]):
-            break
+            return eligible, [name], delta
         eligible.append(name)
-    return eligible, delta
+    return eligible, [], delta
 
 
-def _by_holm(sample: Sample, conditions: Conditions) -> tuple[list[str], float]:
+def _by_holm(sample: Sample, conditions: Conditions) -> tuple[list[str], list[str], float]:
     """The candidates that are left share delta, and are judged again whenever some have passed."""
     left = list(conditions)
     while True:
         delta = sample.options.delta_of_look / max(len(left), 1)
         failing = [name for name in left if not all(one.is_shown(delta) for one in conditions[name])]
         if len(failing) == len(left):
-            return [name for name in conditions if name not in left], delta
+            return [name for name in conditions if name not in left], left, delta
         left = failing
 
 

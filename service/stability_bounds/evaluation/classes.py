@@ -20,7 +20,7 @@ from stability_bounds.tables.table import Column, Rows
 from stability_bounds.tables.values import plain_number, spell
 
 _OTHER_CLASSES = "(other)"
-_EITHER_WAY = ("auc", "brier")  # the same whichever of two probabilities is the score
+_EITHER_WAY = {"auc", "brier"}  # the same whichever of two probabilities is the score
 
 
 class Classes:
@@ -43,8 +43,8 @@ class Classes:
         self.is_binary = "score" in options.kinds
         self.positive = self._positive()
         self.labels = self._renumbered(self.true)
-        self.positive_class = (
-            -2 if self.positive is None else int(self._renumbered(np.array([self.positive]))[0])
+        self.positive_class = int(
+            self._renumbered(np.array([-1 if self.positive is None else self.positive]))[0]
         )
 
     def as_outputs(self, predicted: Rows) -> Real:
@@ -52,8 +52,6 @@ class Classes:
         codes, missing = self._renumbered(predicted), predicted < 0
         if not missing.any():
             return codes
-        if self.positive is None:
-            return np.where(missing, -1, codes)
         if_positive = 0 if self.is_binary else -1
         return np.where(
             missing, np.where(self.labels == self.positive_class, if_positive, self.positive_class), codes
@@ -87,10 +85,8 @@ class Classes:
             yield EvaluationNote(kind="similar_labels", detail=detail)
         for pointer, predicted in self.predicted.items():
             label_counts = np.bincount(self.true, minlength=len(self.names))
-            name, counts = (
-                self._predictions[pointer].name,
-                np.bincount(predicted + 1, minlength=len(self.names) + 1)[1:],
-            )
+            counts = np.bincount(predicted + 1, minlength=len(self.names) + 1)[1:]
+            name = self._predictions[pointer].name
             is_unknown = (label_counts == 0) & (counts > 0)
             is_unknown[self._listed] = False
             if is_unknown.any():
@@ -136,32 +132,24 @@ class Classes:
         needing = {name for name in options.reported_metrics if METRICS[name].needs_positive}
         if not needing and not self.is_binary:
             return None
-        for pointer, predicted in self.predicted.items():
-            if (
-                len(self._present) > 1
-                and predicted.max() >= 0
-                and not (predicted[predicted >= 0] < len(self._present)).any()
-            ):
-                cells = self._predictions[pointer]
-                raise InputError(
-                    f"no prediction in {cells.name} is one of the labels, {listed(self._present)}",
-                    cells.pointer,
-                )
-        is_either_way = needing <= set(_EITHER_WAY) and all(
-            one.kind == "score" and one.score is None and one.threshold is None
-            for one in options.outputs.values()
-        )
-        known = [self.names[code] for code in self._listed] or self._present
-        if options.positive is None and is_either_way and not has_usual_positive(known):
-            return int(next(iter(self.of_columns.values()))[1])
-        if options.positive is None and not has_usual_positive([*{*known, *self._present}]):
-            raise InputError(
-                f"say which label is `positive`: the labels are {listed(self._present)}", "/positive"
-            )
-        if options.positive is None:
+        for pointer, cells in self._predictions.items():
+            given = self.predicted[pointer][self.predicted[pointer] >= 0]
+            if len(given) and given.min() >= len(self._present) > 1:
+                detail = f"no prediction in {cells.name} is one of the labels, {listed(self._present)}"
+                raise InputError(detail, cells.pointer)
+        if options.positive is not None:
+            return positive_among(self.names, options.positive, len(self._present))
+        if has_usual_positive([*{*self._present, *(self.names[code] for code in self._listed)}]):
             position = ExactLabels(self.names, self.true).position(1)
             return position if position >= 0 else len(self.names)
-        return positive_among(self.names, options.positive, len(self._present))
+        has_no_side = all(
+            len(one.probabilities or ()) == 2 and one.threshold is None for one in options.outputs.values()
+        )
+        if has_no_side and needing <= _EITHER_WAY:
+            return int(next(iter(self.of_columns.values()))[1])
+        raise InputError(
+            f"say which label is `positive`: the labels are {listed(self._present)}", "/positive"
+        )
 
 
 def positive_among(names: list[str], positive: LabelValue | None, present: int | None = None) -> int:

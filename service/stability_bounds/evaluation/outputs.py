@@ -1,21 +1,22 @@
 """Reads the labels and the models' outputs. A cell that cannot be used is refused, and never dropped."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from stability_bounds.bounds.numeric import memo
 from stability_bounds.core.errors import InputError
-from stability_bounds.core.model import Floats
+from stability_bounds.core.model import Floats, Real
 from stability_bounds.core.wording import counted, listed, quoted
 from stability_bounds.evaluation.cells import Cells
 from stability_bounds.evaluation.classes import Classes, positive_among
-from stability_bounds.evaluation.findings import EvaluationNote, NoteKind
-from stability_bounds.evaluation.metrics import CLASSIFIERS, Flags, Outputs
+from stability_bounds.evaluation.findings import EvaluationNote
+from stability_bounds.evaluation.metrics import Flags, Outputs
 from stability_bounds.evaluation.model_output import WHY_CLIP, ModelOutput
 from stability_bounds.evaluation.selection import Selection
 from stability_bounds.tables.encoding.cells import with_markers_as_values
 from stability_bounds.tables.labels import exact_labels
+from stability_bounds.tables.table import Rows
 from stability_bounds.tables.values import spell
 
 _EVERY_ROW = "Every row needs one, since leaving rows out would bias the metrics"
@@ -23,41 +24,26 @@ _ROUNDING_OF_A_SUM = 0.05
 _NEEDS_NO_THRESHOLD = {"auc", "brier", "log_loss"}
 
 
-@dataclass
 class OutputReader:
-    selection: Selection
-    notes: list[EvaluationNote] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self._options = self.selection.options
+    def __init__(self, selection: Selection) -> None:
+        self.selection, self._options = selection, selection.options
+        self.notes: list[EvaluationNote] = []
 
     def read(self) -> dict[str, Outputs]:
         """By the names that the answer's `of` gives the models."""
-        read = {
-            "prediction": self._classifier,
-            "score": self._scores,
-            "probabilities": self._probabilities,
-            "regression": self._errors,
-            "value": self._values,
-        }
-        stated = {pointer: read[one.kind](one, pointer) for pointer, one in self._options.outputs.items()}
-        if costs := self._options.costs:
-            both = costs.false_positive, costs.false_negative
-            stated = {pointer: replace(outputs, costs=both) for pointer, outputs in stated.items()}
-        columns = {
-            pointer: self._cells(one, pointer).column for pointer, one in self._options.outputs.items()
-        }
+        kind = self._options.first.kind
+        read = {"regression": self._errors, "value": self._values}.get(kind, self._classifier)
+        stated = {pointer: read(one, pointer) for pointer, one in self._options.outputs.items()}
         found = {}
-        for name, (_, pointer, threshold) in self._options.evaluated.items():
+        for name, (output, pointer, threshold) in self._options.evaluated.items():
             found[name] = stated[pointer]
             if threshold is not None:
-                found[name] = replace(found[name], threshold=columns[pointer].nearest(threshold))
+                nearest = self._cells(output, pointer).column.nearest(threshold)
+                found[name] = replace(found[name], threshold=nearest)
         return found
 
     @memo
-    def classes(self) -> Classes | None:
-        if not self._options.kinds <= set(CLASSIFIERS):
-            return None
+    def classes(self) -> Classes:
         predictions = {
             pointer: self._predicted_classes(one, pointer)
             for pointer, one in self._options.outputs.items()
@@ -97,82 +83,75 @@ class OutputReader:
         return cells
 
     def _classifier(self, output: ModelOutput, pointer: str) -> Outputs:
-        assert self.classes is not None
-        outputs = Outputs(self.classes.labels, positive_class=self.classes.positive_class)
-        if output.clip is not None:
-            outputs = replace(outputs, range=(0.0, output.clip), clip=output.clip)
-        if output.prediction is None:
-            return outputs
-        predicted = self.classes.predicted[pointer]
-        self._admitted(self._cells(output, pointer, -1), predicted < 0)
-        return replace(outputs, predictions=self.classes.as_outputs(predicted))
+        classes, costs = self.classes, self._options.costs
+        outputs = Outputs(classes.labels, positive_class=classes.positive_class)
+        if costs is not None:
+            outputs = replace(outputs, costs=(costs.false_positive, costs.false_negative))
+        if output.prediction is not None:
+            self._admitted(self._cells(output, pointer, -1), classes.predicted[pointer] < 0)
+            outputs = replace(outputs, predictions=classes.as_outputs(classes.predicted[pointer]))
+        return outputs if output.kind == "prediction" else self._with_scores(outputs, output, pointer)
 
-    def _scores(self, output: ModelOutput, pointer: str) -> Outputs:
-        outputs, metrics = self._classifier(output, pointer), set(self._options.reported_metrics)
-        cells, of_label = self._cells(output, pointer), None
+    def _with_scores(self, outputs: Outputs, output: ModelOutput, pointer: str) -> Outputs:
+        cells = self._cells(output, pointer)
+        of_label: Real = None
         if output.probabilities is None:
             scores = cells.numbers("Name a column of classes as `prediction`")
         else:
-            scores, of_label, _ = self._by_class(output, pointer)
+            scores, of_label, columns = self._by_class(output, pointer)
+        missing = self._admitted(cells, np.isnan(scores))
+        if output.kind == "score":
+            self._check_scores(output, cells, scores)
+        else:
+            outputs = self._with_ranks(outputs, self.classes.of_columns[pointer], columns, of_label)
+        if output.clip is not None:
+            if self.classes.is_binary and len(output.probabilities or ()) != 2:
+                of_label = np.where(outputs.positive, scores, 1 - scores)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                losses = np.where(missing, np.inf, np.abs(np.log(of_label)))
+            outputs = replace(outputs, values=losses, range=(0.0, output.clip), clip=output.clip)
+        if missing.any():
+            is_high: dict[str, Real] = {"wrong": ~outputs.positive, "highest": True, "lowest": False}
+            scores = np.where(
+                missing, np.where(is_high[str(self._options.missing_outputs)], np.inf, -np.inf), scores
+            )
+        return replace(outputs, scores=scores)
+
+    def _check_scores(self, output: ModelOutput, cells: Cells, scores: Floats) -> None:
+        metrics = set(self._options.reported_metrics)
         improbable = (scores < 0) | (scores > 1)
         if metrics & {"brier", "log_loss"}:
             cells.refuse(improbable, "outside [0, 1]", "The Brier score and the log loss need probabilities")
-        uses_threshold = bool(metrics - _NEEDS_NO_THRESHOLD) or self._options.per_class
-        if uses_threshold and output.threshold in (None, "choose"):
+        if output.prediction is not None or not (metrics - _NEEDS_NO_THRESHOLD or self._options.per_class):
+            return
+        if output.threshold in (None, "choose"):
             remedy = "State the `threshold`, since the default and the usual grid suit only probabilities"
             cells.refuse(improbable, "outside [0, 1]", remedy)
-        missing = self._admitted(cells, np.isnan(scores))
-        if "log_loss" in metrics:
-            of_label = np.where(outputs.positive, scores, 1 - scores) if of_label is None else of_label
-            outputs = replace(outputs, values=_log_loss(of_label))
-        if output.thresholds:
-            _refuse_other_scale(cells, max(output.thresholds), "threshold")
-        elif uses_threshold and output.prediction is None:
-            self._check_threshold(
-                cells, output.threshold if isinstance(output.threshold, float) else 0.5, scores
+        threshold = output.threshold if isinstance(output.threshold, float) else 0.5
+        _refuse_other_scale(cells, max(output.thresholds, default=threshold), "threshold")
+        is_any_below = (scores < cells.column.nearest(threshold)).any()
+        if not output.thresholds and is_any_below != (scores >= cells.column.nearest(threshold)).any():
+            detail = (
+                f"{'No' if is_any_below else 'Every'} score in {cells.name} reaches the threshold of {threshold:g}, "
+                "so it predicts one class for all rows. Check that this is the threshold that you meant."
             )
-        if missing.any():
-            is_high = {"wrong": ~outputs.positive, "highest": True}.get(
-                self._options.missing_outputs or "", False
-            )
-            scores = np.where(missing, np.where(is_high, np.inf, -np.inf), scores)
-        return replace(outputs, scores=scores)
+            self.notes.append(EvaluationNote(kind="one_sided_threshold", detail=detail))
 
-    def _check_threshold(self, cells: Cells, threshold: float, scores: Floats) -> None:
-        _refuse_other_scale(cells, threshold, "threshold")
-        nearest = cells.column.nearest(threshold)
-        if not (scores >= nearest).any() or not (scores < nearest).any():
-            self._note(
-                "one_sided_threshold",
-                f"{'No' if (scores < nearest).any() else 'Every'} score in {cells.name} reaches the threshold of "
-                f"{threshold:g}, so it predicts one class for all rows. Check that this is the threshold that you meant.",
-            )
-
-    def _probabilities(self, output: ModelOutput, pointer: str) -> Outputs:
-        outputs = self._classifier(output, pointer)
-        assert self.classes is not None
-        scores, of_label, columns = self._by_class(output, pointer)
-        missing = self._admitted(self._cells(output, pointer), np.isnan(scores))
-        codes = self.classes.of_columns[pointer]
-        if output.prediction is None:
-            likeliest, highest = np.full(len(scores), -1), np.full(len(scores), -1.0)
-            for code, column in zip(codes, columns, strict=True):
-                likeliest[column > highest] = code
-                np.fmax(highest, column, out=highest)
-            outputs = replace(outputs, predictions=self.classes.as_outputs(np.where(missing, -1, likeliest)))
-        if self._options.top_k is not None:
-            # Of classes that tie, the later ranks higher, as in scikit-learn.
-            ahead, is_later = np.zeros(len(scores), np.int16), np.zeros(len(scores), bool)
-            for code, column in zip(codes, columns, strict=True):
-                ahead += (column > of_label) | (is_later & (column == of_label))
-                is_later |= self.classes.true == code
-            outputs = replace(outputs, in_top_k=(ahead < self._options.top_k) & is_later & ~missing)
-        scores = np.where(missing, np.where(outputs.positive, -np.inf, np.inf), scores)
-        return replace(outputs, scores=scores, values=_log_loss(of_label))
+    def _with_ranks(self, outputs: Outputs, codes: Rows, columns: list[Floats], of_label: Real) -> Outputs:
+        """The likeliest class, and whether the label is among the k likeliest. Ties go as in scikit-learn."""
+        likeliest, highest = np.full(len(of_label), -1), np.where(np.isnan(of_label), np.inf, -1.0)
+        ahead, is_past_label = np.zeros(len(of_label), np.int16), np.zeros(len(of_label), bool)
+        for code, column in zip(codes, columns, strict=True):
+            likeliest[column > highest] = code
+            np.fmax(highest, column, out=highest)
+            ahead += (column > of_label) | (is_past_label & (column == of_label))
+            is_past_label |= self.classes.true == code
+        if outputs.predictions is None:
+            outputs = replace(outputs, predictions=self.classes.as_outputs(likeliest))
+        return replace(outputs, in_top_k=(ahead < (self._options.top_k or 1)) & (likeliest >= 0))
 
     def _by_class(self, output: ModelOutput, pointer: str) -> tuple[Floats, Floats, list[Floats]]:
         """Each row's probability of the positive class and of its label, NaN if any is missing, and all columns."""
-        assert self.classes is not None
         true, columns = self.classes.true, []
         total, of_positive, of_label = np.zeros((3, len(true)))
         for at, code in enumerate(self.classes.of_columns[pointer].tolist()):
@@ -221,7 +200,8 @@ class OutputReader:
         passing = positive_among(words.names, self._options.positive)
         if len(others := [name for at, name in enumerate(words.names) if at != passing]) > 1:
             detail = f"In {cells.name} only {quoted(words.names[passing])} counts as 1, and {listed(others)} count as 0."
-            self._note("counted_as_zero", f"{detail} For partial credit, give a column of numbers.")
+            detail += " For partial credit, give a column of numbers."
+            self.notes.append(EvaluationNote(kind="counted_as_zero", detail=detail))
         return np.where(words.codes < 0, np.nan, words.codes == passing)
 
     def _admitted(self, cells: Cells, missing: Flags) -> Flags:
@@ -231,18 +211,9 @@ class OutputReader:
                 missing, "no output", "If the model failed there, say how that counts with `missing_outputs`"
             )
         elif missing.any():
-            rows = counted(int(missing.sum()), "rows")
-            self._note("missing_outputs", f"{cells.name} has no output in {rows}, counted as {counts_as}.")
+            detail = f"{cells.name} has no output in {counted(int(missing.sum()), 'rows')}, counted as {counts_as}."
+            self.notes.append(EvaluationNote(kind="missing_outputs", detail=detail))
         return missing
-
-    def _note(self, kind: NoteKind, detail: str) -> None:
-        self.notes.append(EvaluationNote(kind=kind, detail=detail))
-
-
-def _log_loss(of_label: Floats) -> Floats:
-    """Infinite where the output is missing."""
-    with np.errstate(divide="ignore"):
-        return np.where(np.isnan(of_label), np.inf, np.abs(np.log(of_label)))
 
 
 def _refuse_other_scale(cells: Cells, limit: float, field: str) -> None:

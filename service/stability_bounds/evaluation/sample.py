@@ -95,7 +95,7 @@ class Sample:
         options, metrics = self.options, self.options.reported_metrics
         if not options.per_class and not any(METRICS[name].over_classes for name in metrics):
             return None
-        assert self._reader.classes is not None and self._label is not None
+        assert self._label is not None
         classes = self._reader.classes.grouping
         is_plain = self.whole.units is None and self.folds is None
         remedy = "list them in the model's `classes`"
