@@ -51,12 +51,11 @@ def test_a_store_of_a_later_format_is_refused(backend, make_client):
         make_client().app.state.jobs.store.backend.database.migrate()
 
 
-def test_the_csv_is_the_same_if_its_worker_died_before_storing_it(http, backend):
+def test_the_csv_is_made_from_the_result_unless_an_earlier_version_stored_it(http, backend):
     ChunkRun(backend, job_id := submit(http, TINY), 0, "worker").run()
-    stored = backend.document(job_id, "csv")
-    change(backend, documents.delete().filter_by(name="csv"))
-    assert stored.startswith(b"n,steps,")
-    assert http.get(f"/v1/jobs/{job_id}/result.csv").content == stored
+    assert http.get(f"/v1/jobs/{job_id}/result.csv").content.startswith(b"n,steps,")
+    change(backend, documents.insert().values(job_id=job_id, name="csv", body=b"as,it,was"))
+    assert http.get(f"/v1/jobs/{job_id}/result.csv").content == b"as,it,was"
 
 
 def test_a_result_that_no_model_fits_is_still_served(http, backend):

@@ -67,15 +67,6 @@ class Backend:
         if state != "succeeded":
             self.queue.drop_waiting(job_id)
 
-    def add_table(self, job_id: str, table: bytes) -> None:
-        """Keeps a result's CSV, which a later version might not be able to make from it."""
-        lacking = ~sa.exists().where(documents.c.job_id == job_id, documents.c.name == "csv")
-        growth = jobs.update().where(jobs.c.id == job_id, jobs.c.state == "succeeded", lacking)
-        with self.database.transaction() as connection:
-            if connection.execute(growth.values(stored_bytes=jobs.c.stored_bytes + len(table))).rowcount:
-                row = {"job_id": job_id, "name": "csv", "body": table}
-                connection.execute(self.database.upsert(documents, row, body=table))
-
     def document(self, job_id: str, name: str) -> bytes | None:
         with self.database.transaction() as connection:
             body: bytes | None = connection.scalar(

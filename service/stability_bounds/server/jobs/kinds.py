@@ -8,7 +8,6 @@ import orjson
 from pydantic import Field, TypeAdapter
 from pydantic_core import PydanticSerializationError
 
-from stability_bounds.core.csv_output import to_csv
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Model
 from stability_bounds.core.version import VERSION
@@ -52,10 +51,6 @@ def result_document(job: JobRequest, outcome: Outcome) -> bytes:
         "version": VERSION,
     }
     return orjson.dumps(origin | outcome.model_dump(mode="json", by_alias=True))
-
-
-def result_table(outcome: Outcome) -> bytes:
-    return to_csv(outcome.records()).encode()
 
 
 def parse_outcome(kind: str, result: bytes) -> Outcome:

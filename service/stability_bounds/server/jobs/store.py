@@ -8,17 +8,12 @@ import sqlalchemy as sa
 import structlog
 from pydantic import ValidationError
 
+from stability_bounds.core.csv_output import to_csv
 from stability_bounds.core.errors import Conflict, InputError, LimitExceeded, NotFound, QueueFull, StorageFull
 from stability_bounds.library.kinds import kind_of
 from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.chunks.queue import plan_for
-from stability_bounds.server.jobs.kinds import (
-    JobRequest,
-    parse_outcome,
-    parse_request,
-    request_document,
-    result_table,
-)
+from stability_bounds.server.jobs.kinds import JobRequest, parse_outcome, parse_request, request_document
 from stability_bounds.server.jobs.status import JobPage, JobStatus, partial_chunks, status_of
 from stability_bounds.server.jobs.tables import (
     ACTIVE_STATES,
@@ -154,7 +149,8 @@ class JobStore:
         status = self.status(owner, job_id)
         if form == "json":
             return self._result(status)
-        return self.backend.document(job_id, "csv") or result_table(self.outcome(owner, job_id))
+        stored = self.backend.document(job_id, "csv")  # which versions up to 0.2.0 kept
+        return stored or to_csv(self.outcome(owner, job_id).records()).encode()
 
     def outcome(self, owner: str, job_id: str) -> Outcome:
         status = self.status(owner, job_id)

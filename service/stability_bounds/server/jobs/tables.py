@@ -35,7 +35,7 @@ def _job_id() -> sa.Column[str]:
     return sa.Column("job_id", sa.Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
 
 
-# The request, and the result in each format, as the bytes that are served: reading needs no model.
+# The request and the result, as the bytes that are served: reading needs no model.
 documents = sa.Table(
     "job_documents",
     metadata,

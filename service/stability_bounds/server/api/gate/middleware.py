@@ -23,7 +23,7 @@ from stability_bounds.server.api.gate.quota import Quota
 from stability_bounds.server.api.gate.rules import Rule, Rules
 from stability_bounds.server.api.job_store import LONGEST_WAIT_SECONDS, AsyncJobStore
 from stability_bounds.server.api.json_shape import check_json_shape
-from stability_bounds.server.api.problems import logged_response_for, response_for
+from stability_bounds.server.api.problems import logged_response_for
 from stability_bounds.server.api.quick import AttemptTimer, OftenQuickRoute
 from stability_bounds.server.api.runners.pool import Runners
 from stability_bounds.server.api.runners.runner import Reply, answer
@@ -92,12 +92,9 @@ class Gate:
             await self._answer(scope, headers, rule, caller, receive, send_with_id)
         except ClientDisconnect:
             pass
-        except asyncio.CancelledError:  # as the server does to what is left at the end of a shutdown
-            if not status:
-                stopped = Unavailable("The server is shutting down, so the request was stopped.")
-                await response_for(stopped)(scope, receive, send_with_id)
-        except Exception as error:
-            response = logged_response_for(error, scope)
+        except (Exception, asyncio.CancelledError) as error:  # the server cancels what outlasts a shutdown
+            stopped = Unavailable("The server is shutting down, so the request was stopped.")
+            response = logged_response_for(error if isinstance(error, Exception) else stopped, scope)
             if not status:
                 await response(scope, receive, send_with_id)
         finally:

@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -12,10 +12,9 @@ import structlog
 from stability_bounds.core.errors import ServiceError, StorageFull, Unavailable
 from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.chunks.checkpoints import Checkpoints
-from stability_bounds.server.jobs.kinds import JobRequest, parse_request, result_document, result_table
+from stability_bounds.server.jobs.kinds import JobRequest, parse_request, result_document
 from stability_bounds.server.jobs.status import JobError
 from stability_bounds.server.jobs.workspace import JobWorkspace, Stopped
-from stability_bounds.work.job import Outcome
 
 MOST_CRASHES = 8
 # Restarts of the whole service are rarely a chunk's fault, but a container can be killed whole for its memory.
@@ -102,19 +101,13 @@ class ChunkRun:
             output = encode_chunk(retrying(lambda: job.run_chunk(self._index, workspace)))
             retrying(lambda: self._checkpoints.store(self._index, output))
         if retrying(lambda: self._checkpoints.merges(self._index)):
-            outcome = retrying(lambda: self._merge(job, chunks, workspace))
-            result = result_document(job, outcome)
+            outputs = self._checkpoints.outputs
+            result = result_document(
+                job, retrying(lambda: job.merge(map(json.loads, outputs(chunks)), workspace))
+            )
+            retrying(self._checkpoints.job)  # another version may have taken it over
             retrying(lambda: self._backend.end(self._job_id, "succeeded", result=result))
-            self._workspace = None  # or `watch` would take the end for a cancellation
-            with suppress(*OUTAGES):  # the table is slow to write out, so the result does not wait for it
-                self._backend.add_table(self._job_id, result_table(outcome))
         return None
-
-    def _merge(self, job: JobRequest, chunks: int, workspace: JobWorkspace) -> Outcome:
-        outputs: Iterator[Any] = map(json.loads, self._checkpoints.outputs(chunks))
-        outcome = job.merge(outputs, workspace)
-        self._checkpoints.job()
-        return outcome
 
 
 def encode_chunk(output: Any) -> bytes:
