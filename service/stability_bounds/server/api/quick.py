@@ -24,11 +24,11 @@ class OftenQuickRoute(APIRoute):
 
     @abstractmethod
     def attempt(self, body: bytes) -> bytes | None:
-        """The answer's JSON, or None for a runner to answer. It may be interrupted, so it changes nothing."""
+        """Gives the answer's JSON, or None for a runner to answer. It may be interrupted, so it changes nothing."""
 
 
 class _OutOfTime(BaseException):
-    """Not an Exception, so that no handler on its way can swallow it."""
+    """Ends an attempt. It is no Exception, so that no handler on its way can swallow it."""
 
 
 class AttemptTimer:

@@ -29,6 +29,6 @@ class WakeUps:
                 sending.send(b"\0")
 
     def wait(self, line: int, seconds: float) -> bool:
-        """Whether a wake-up came in that time."""
+        """Says whether a wake-up came in that time."""
         _, receiving = self._lines[line]
         return bool(select.select([receiving], [], [], seconds)[0] and receiving.recv(2**16))

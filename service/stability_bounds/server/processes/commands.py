@@ -51,7 +51,7 @@ def serve(options: dict[str, Any]) -> None:
 
 
 def work(options: dict[str, Any]) -> None:
-    """Runs workers only."""
+    """Runs workers, and no API, until a signal stops them."""
     settings, stopping = _start(options)
     if not settings.workers:
         _fail("workers: the worker command needs at least 1")

@@ -63,7 +63,7 @@ class ChunkQueue:
             self.add(connection, job, index)
 
     def add(self, connection: sa.Connection, job: sa.Row[Any], index: int) -> None:
-        """Takes effect with the caller's transaction. Early chunks go first, so an owner's jobs take turns."""
+        """Queues a chunk in the caller's transaction. Early chunks go first, so an owner's jobs alternate."""
         options: EnqueueOptions = {
             "queue_name": QUEUES[job.lane],
             "queue_partition_key": job.owner,
@@ -75,7 +75,7 @@ class ChunkQueue:
         self._client.enqueue_in_transaction(connection, options, job.id, index)
 
     def drop_waiting(self, job_id: str) -> None:
-        """Only saves time: a chunk of an ended job does nothing."""
+        """Drops a job's queued chunks, which only saves time: those of an ended job do nothing."""
         with self._database.guarded():
             while waiting := self._list(workflow_id_prefix=f"{job_id}-", status="ENQUEUED", limit=_BATCH):
                 self._client.cancel_workflows(_ids(waiting))
