@@ -1,6 +1,5 @@
 """A linear model on a sample and on its neighbours, which each replace one example and share all other rows."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +20,7 @@ from stability_bounds.training.rule import (
     stretches,
     untiled,
 )
-from stability_bounds.training.sgd import Progress
+from stability_bounds.training.sgd import Progress, parted_share
 
 _PANEL_TILES = 4
 _STRETCH_DRAWS = 256  # a tile starts at the beginning of a stretch, so a longer one wastes steps
@@ -134,19 +133,14 @@ class _Runs:
             heartbeat()
             some = slice(first, min(first + at_once, self.started))
             draws = many.Draws(rows, owners - first * tile.shape[1], substitutes)
-            shared, runs = (
-                (self.rule, data.features, data.labels, draws),
-                many.Runs(self.weights[some], self.totals[some]),
-            )
+            shared = (self.rule, data.features, data.labels, draws)
+            runs = many.Runs(self.weights[some], self.totals[some])
             if single:
-                many.take_single_steps(
-                    *shared, sizes, runs, np.empty((len(sizes), GROUP)), self.notes, self.aside
-                )
+                grams = np.empty((len(sizes), GROUP))
+                many.take_single_steps(*shared, sizes, runs, grams, self.notes, self.aside)
             else:
-                moves, moments = (
-                    Moves.of(self.algorithm, stretch),
-                    self.moments if self.is_plain else self.moments[some],
-                )
+                moves = Moves.of(self.algorithm, stretch)
+                moments = self.moments if self.is_plain else self.moments[some]
                 many.take_batch_steps(*shared, moves, runs, moments, self.notes[0], self.gradient)
 
     def distances(self, elapsed: float) -> Floats:
@@ -176,11 +170,6 @@ class _Runs:
             self.started = tiles
 
 
-def parted_share(draws: float, n: int) -> float:
-    """The share of a run that follows an example's first draw, on average."""
-    return 1 + n / draws * math.expm1(-draws / n)
-
-
 def comparing_seconds(loss: Loss, algorithm: Descent, n: int, width: int) -> tuple[float, float]:
     """About how long `compare` takes on one core: for all n neighbours, and besides, however few they are."""
     size = algorithm.sampler(n).batch_size
@@ -188,8 +177,9 @@ def comparing_seconds(loss: Loss, algorithm: Descent, n: int, width: int) -> tup
     started = draws * parted_share(draws, n) + size
     rule = Rule.of(loss, algorithm)
     passes = 1 + 0.7 * rule.averages + 0.3 * (rule.ridge > 0) + 0.5 * (rule.radius < np.inf)
-    padding = (
-        (size + 3 * GROUP) / size if not is_plain(algorithm) else 1.0 if size == 1 else (size + GROUP) / size
-    )
+    idle_rows = (
+        GROUP * (size > 1) if is_plain(algorithm) else 3 * GROUP
+    )  # an update costs what several rows do
+    padding = (size + idle_rows) / size
     each = passes * padding * (7e-10 + 4e-11 * width) + 1.5e-8 * (0 < loss.holder(1.0)[0] < 1)
     return float(n * started * each), draws * (1.5e-7 + 2e-9 * width)

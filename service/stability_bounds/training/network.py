@@ -62,39 +62,25 @@ class Evaluator:
         lanes = aligned_zeros(2, len(widths), network.BLOCK, max(widths) // WIDTH + 1, WIDTH)
         values, deltas = lanes.reshape(*lanes.shape[:3], -1)
         values[0, :, widths[0]] = 1.0
-        self.layers = network.Layers(
-            np.array(widths),
-            list(network.ACTIVATIONS).index(getattr(model, "activation", "tanh")),
-            values,
-            deltas,
-            lanes[0],
-            lanes[1],
-            aligned_zeros(3, network.BLOCK),
-            aligned_zeros(
-                -(-widths[1] // WIDTH) if len(widths) > 2 else 0, -(-widths[-1] // WIDTH) * WIDTH, WIDTH
-            ),
-        )
+        activation = list(network.ACTIVATIONS).index(getattr(model, "activation", "tanh"))
+        first, second = (-(-units // WIDTH) for units in widths[1:]) if len(widths) > 2 else (0, 0)
+        room = (aligned_zeros(3, network.BLOCK), aligned_zeros(first, second * WIDTH, WIDTH))
+        self.layers = network.Layers(np.array(widths), activation, values, deltas, lanes[0], lanes[1], *room)
 
     def of_one(self, weights: Floats, rows: Indices, *, gradients: bool = True) -> Means:
-        totals, gradient = np.zeros(2), aligned_zeros(self.length * gradients)
+        totals, gradient = np.zeros(2), aligned_zeros(self.length)
         held, size = aligned_zeros(self.length), max(1, CALL_WORK // (self.length + 200))
         held[self.positions] = weights
+        model = (self._rule, self.layers, held, self.features, self.labels)
         for start in range(0, len(rows), size):
             self._heartbeat()
-            arguments = (
-                self._rule,
-                self.layers,
-                held,
-                self.features,
-                self.labels,
-                rows[start : start + size],
-            )
-            totals += self._kernels.sum_losses(*arguments)
+            totals += self._kernels.sum_losses(*model, rows[start : start + size])
             if gradients:
-                self._kernels.add_gradients(*arguments, 1 / len(rows), np.inf, gradient)
-        return Means(
-            totals[0] / len(rows), totals[1] / len(rows), gradient[self.positions] if gradients else gradient
-        )
+                self._kernels.add_gradients(
+                    *model, rows[start : start + size], 1 / len(rows), np.inf, gradient
+                )
+        loss, error = totals / len(rows)
+        return Means(loss, error, gradient[self.positions] if gradients else np.empty(0))
 
     def of_many(self, models: Floats, rows: Indices | None = None, *, gradients: bool = False) -> Means:
         """Over `rows`, or over all rows."""

@@ -1,5 +1,6 @@
 """One run of SGD or GD on a linear model."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -87,6 +88,11 @@ def training_seconds(algorithm: Descent, n: int, width: int) -> float:
         6e-5
         + algorithm.schedule.steps * (each_step + sampler.batch_size * each_draw + drawing_seconds(sampler))
     )
+
+
+def parted_share(draws: float, n: int) -> float:
+    """The share of a run that follows an example's first draw, on average."""
+    return 1 + n / draws * math.expm1(-draws / n)
 
 
 def drawing_seconds(sampler: Sampler) -> float:

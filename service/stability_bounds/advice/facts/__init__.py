@@ -6,7 +6,7 @@ from stability_bounds.advice.facts.error_rate import state_error_rate
 from stability_bounds.advice.facts.losses import ridge_of, state_loss, state_penalty
 from stability_bounds.advice.facts.network import network_learner
 from stability_bounds.advice.facts.record import Facts
-from stability_bounds.advice.facts.training import state_algorithm
+from stability_bounds.advice.facts.training import GRADIENT_STEPS, state_algorithm
 from stability_bounds.advice.inputs.algorithms import AnyTraining, Iterative
 from stability_bounds.advice.inputs.losses import AnyLoss
 from stability_bounds.advice.learner import learner_of
@@ -19,13 +19,8 @@ from stability_bounds.core.errors import blaming
 from stability_bounds.core.model import Real
 
 _ABOUT_THE_LOSS = set(Assume) - {Assume.IID, Assume.ONE_SIDED, Assume.LINEAR_CLASSIFIER, Assume.FEW_BITS}
-_STABLE_TRAINING = (
-    Assume.PLAIN_STEPS,
-    Assume.MOMENTUM_STEPS,
-    Assume.STRONGLY_CONVEX,
-    Assume.COMPOSITE,
-    Assume.EXACT_MINIMISER,
-)
+_CONVEX = (Assume.CONVEX, Assume.STRONGLY_CONVEX, Assume.COMPOSITE)
+_STABLE_TRAINING = (*GRADIENT_STEPS, Assume.STRONGLY_CONVEX, Assume.COMPOSITE, Assume.EXACT_MINIMISER)
 
 
 def facts_of(setup: Setup, point: Point | None = None) -> Facts:
@@ -35,9 +30,7 @@ def facts_of(setup: Setup, point: Point | None = None) -> Facts:
     learner = network_learner(setup) if is_network else learner_of(setup, point or {})
     facts = Facts(learner)
     if is_network:
-        facts.rule_out(
-            "a network's loss is not convex", Assume.CONVEX, Assume.STRONGLY_CONVEX, Assume.COMPOSITE
-        )
+        facts.rule_out("a network's loss is not convex", *_CONVEX)
         facts.rule_out("it is not for networks", Assume.LINEAR_MODEL, Assume.LINEAR_SCORES, Assume.FROM_ZERO)
     facts.rule_out("it takes the `epsilon` of a privacy accountant", Assume.PRIVATE)
     facts.state(n=setup.n, delta=setup.delta, two_sided=setup.two_sided)
@@ -62,9 +55,7 @@ def _state_training(facts: Facts, setup: Setup, loss: AnyLoss, algorithm: AnyTra
     state_loss(facts, loss, ridge, np.float64(np.inf) if projection is None else projection)
     _state_comparator(facts, setup, projection)
 
-    has_two_routes = (
-        facts.holds(Assume.PLAIN_STEPS) or facts.holds(Assume.MOMENTUM_STEPS) or projection is not None
-    )
+    has_two_routes = any(map(facts.holds, GRADIENT_STEPS)) or projection is not None
     is_near_minimiser = facts.holds(Assume.STRONGLY_CONVEX) and facts.objective_error is not None
     if isinstance(algorithm, Iterative) and is_near_minimiser and has_two_routes:
         facts.state(delta=setup.delta / 2)

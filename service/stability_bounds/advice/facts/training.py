@@ -24,7 +24,7 @@ from stability_bounds.core.samplers import Sampling
 
 _MINIMISERS = (Assume.EXACT_MINIMISER, Assume.NEAR_MINIMISER, Assume.FIXED_TOLERANCE)
 _WEIGHTED_MINIMISERS = (Assume.EXACT_WEIGHTED_MINIMISER, Assume.NEAR_WEIGHTED_MINIMISER)
-_GRADIENT_STEPS = (Assume.PLAIN_STEPS, Assume.MOMENTUM_STEPS)
+GRADIENT_STEPS = (Assume.PLAIN_STEPS, Assume.MOMENTUM_STEPS)
 
 
 def state_algorithm(facts: Facts, n: Real, algorithm: AnyTraining, ridge: Real, *, is_measured: bool) -> None:
@@ -36,7 +36,7 @@ def state_algorithm(facts: Facts, n: Real, algorithm: AnyTraining, ridge: Real, 
         _state_stability(facts, n, algorithm)
     elif isinstance(algorithm, BaggingTraining):
         facts.state(bag_size=algorithm.bag_size, members=algorithm.members, sensitivity=algorithm.sensitivity)
-        facts.rule_out("it is not for bagging", *_GRADIENT_STEPS, *_MINIMISERS)
+        facts.rule_out("it is not for bagging", *GRADIENT_STEPS, *_MINIMISERS)
     else:
         _state_weights(facts, algorithm)
         _state_errors(facts, algorithm, ridge, is_measured)
@@ -45,7 +45,7 @@ def state_algorithm(facts: Facts, n: Real, algorithm: AnyTraining, ridge: Real, 
 
 def _state_weights(facts: Facts, algorithm: Training) -> None:
     if algorithm.is_weighted:
-        facts.rule_out("sample weights are not covered", *_GRADIENT_STEPS, Assume.NOISY_STEPS, *_MINIMISERS)
+        facts.rule_out("sample weights are not covered", *GRADIENT_STEPS, Assume.NOISY_STEPS, *_MINIMISERS)
     facts.judge(Assume.FIXED_WEIGHTS, algorithm.is_weighted, "it is for weighted examples")
     facts.judge(
         Assume.FIXED_WEIGHTS, algorithm.weight_bound is not None, "the sample weights need a `weight_bound`"
@@ -88,16 +88,16 @@ def _state_optimiser(facts: Facts, n: Real, algorithm: Training) -> None:
         facts.judge(Assume.MOMENTUM_STEPS, algorithm.momentum, "it is for momentum")
         _state_steps(facts, n, algorithm)
     elif isinstance(algorithm, NoisyTraining):
-        facts.rule_out("it does not cover clipped, noisy steps", *_GRADIENT_STEPS)
+        facts.rule_out("it does not cover clipped, noisy steps", *GRADIENT_STEPS)
         with blaming("/algorithm"):
             batch_size, steps = algorithm.sampler(n).batch_size, algorithm.in_steps(n).schedule.steps
         facts.state(steps=steps, batch_size=batch_size, noise_multiplier=algorithm.noise_multiplier)
     elif isinstance(algorithm, SvrgTraining):
-        facts.rule_out("variance-reduced steps are not covered", *_GRADIENT_STEPS)
+        facts.rule_out("variance-reduced steps are not covered", *GRADIENT_STEPS)
     elif isinstance(algorithm, Iterative):
-        facts.rule_out("adaptive steps are not covered", *_GRADIENT_STEPS)
+        facts.rule_out("adaptive steps are not covered", *GRADIENT_STEPS)
     else:
-        facts.rule_out("it covers SGD and GD, not a minimiser", *_GRADIENT_STEPS)
+        facts.rule_out("it covers SGD and GD, not a minimiser", *GRADIENT_STEPS)
     is_deterministic = isinstance(algorithm, ErmTraining) or facts.holds(Assume.FULL_BATCH)
     facts.judge(
         Assume.CONDITIONAL_ERROR,

@@ -20,7 +20,12 @@ from stability_bounds.core.wording import quoted
 from stability_bounds.simulation.coverage.checks import Claimed, OwnClaim, Quantity, check_moment
 from stability_bounds.simulation.coverage.outcome import CoverageOutcome, ObservedQuantile, ObservedQuantity
 from stability_bounds.simulation.setting.data import Source
-from stability_bounds.simulation.setting.experiment import DATA_STREAM, RUN_STREAM, Experiment
+from stability_bounds.simulation.setting.experiment import (
+    DATA_STREAM,
+    MOSTLY_PYTHON_SECONDS,
+    RUN_STREAM,
+    Experiment,
+)
 from stability_bounds.simulation.setting.population import (
     NO_BEST_NETWORK,
     Best,
@@ -166,7 +171,9 @@ class Coverage(Experiment[CoverageOutcome]):
         each += 6e-5 + n * (1e-8 + 3e-10 * data.features)
         radius = getattr(self.algorithm, "projection_radius", None)
         setup = source.seconds + best_seconds(self.model, self.loss, data, radius) + 0.01
-        return Split(self.repeats, self.repeats * each, setup, holds_gil=not is_network)
+        return Split(
+            self.repeats, self.repeats * each, setup, holds_gil=not is_network or each < MOSTLY_PYTHON_SECONDS
+        )
 
     @property
     def _unmeasurable(self) -> dict[str, str]:

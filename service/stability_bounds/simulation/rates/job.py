@@ -78,9 +78,8 @@ class Rates(Job[RatesOutcome]):
         position, part = parts[index]
         (trial, source), progress = trials[position], ChunkProgress(workspace)
         population = Population(source, LINEAR, trial.loss, self.generator(DATA_STREAM), progress)
-        best = population.best()
-        assert best is not None
-        reference = best.reference
+        reference = population.reference()
+        assert reference is not None
         algorithms = self._algorithms(trial, source.summary, reference)
 
         def excess_risks(rng: np.random.Generator) -> Moments:

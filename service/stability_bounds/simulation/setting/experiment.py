@@ -28,6 +28,7 @@ from stability_bounds.training.warm_up import load_kernels
 from stability_bounds.work.job import Job, OutcomeT, Workspace
 
 MOST_CHECKPOINTS = 200
+MOSTLY_PYTHON_SECONDS = 0.002  # a repeat that is shorter spends little of its time in kernels
 Checkpoints = Annotated[int, Whole(1, MOST_CHECKPOINTS)]
 AlgorithmT = TypeVar("AlgorithmT", bound=Optimiser | Erm)
 
@@ -68,13 +69,7 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
             detail = f"the network has {weights:,} weights, and the limit is {_MOST_WEIGHTS:,}"
             raise LimitExceeded(detail, "/model/hidden")
         if not isinstance(algorithm, Optimiser):
-            require(
-                self.model.name == "linear", "algorithm/name", "erm needs a linear `model`: name an optimiser"
-            )
-            require(
-                self.loss.family.convex, "loss/name", f"erm needs a convex loss, and {self.loss.name} is not"
-            )
-            require_solvable(self.loss.ridge, data, "loss/ridge", "erm")
+            self._check_minimiser(data)
             return algorithm
         with blaming(pointer):
             batch_size, schedule = algorithm.sampler(n).batch_size, algorithm.in_steps(n).schedule
@@ -87,6 +82,13 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
                 _require_moderate(field, getattr(algorithm, field, None) or 1.0)
         return algorithm.model_copy(update={"steps": int(schedule.steps), "epochs": None})
 
+    def _check_minimiser(self, data: DataSummary) -> None:
+        loss, least = self.loss, least_solvable_ridge(data)
+        require(self.model.name == "linear", "algorithm/name", "erm needs a linear `model`")
+        require(loss.family.convex, "loss/name", f"erm needs a convex loss, and {loss.name} is not")
+        message = "erm needs a `ridge` of at least 1e-9 feature_norm^2 = {least}, and has {ridge}"
+        require(loss.ridge >= least, "loss/ridge", message, least=least, ridge=loss.ridge)
+
 
 def datasets_of(data: Data | None) -> Sequence[str]:
     return (data.dataset,) if isinstance(data, SampledTable) else ()
@@ -98,10 +100,8 @@ def check_loss(loss: Loss) -> None:
     _require_moderate("loss/knee", loss.shape)
 
 
-def require_solvable(ridge: float, data: DataSummary, field: str, what: str) -> None:
-    least = 1e-9 * data.feature_norm**2
-    message = what + " needs a `ridge` of at least 1e-9 feature_norm^2 = {least}, and has {ridge}"
-    require(ridge >= least, field, message, least=least, ridge=ridge)
+def least_solvable_ridge(data: DataSummary) -> float:
+    return 1e-9 * data.feature_norm**2
 
 
 def _require_moderate(field: str, *values: float) -> None:

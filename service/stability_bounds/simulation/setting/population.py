@@ -92,6 +92,9 @@ class Population:
             self._best[radius] = self._best_within(radius)
         return self._best[radius]
 
+    def reference(self, radius: float | None = None) -> Reference | None:
+        return best.reference if (best := self.best(radius)) else None
+
     def _best_within(self, radius: float | None) -> Best:
         ridge = max(self.loss.ridge, _least_ridge(self.loss, self.summary))
         weights = self._true_minimiser(ridge, np.zeros(self.summary.features))

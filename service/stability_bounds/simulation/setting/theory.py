@@ -9,6 +9,7 @@ import numpy as np
 from stability_bounds.advice.assess import Assessed, Assessment, assess
 from stability_bounds.advice.distances import example_distances
 from stability_bounds.advice.facts import facts_of
+from stability_bounds.advice.facts.training import GRADIENT_STEPS
 from stability_bounds.advice.setup import Setup
 from stability_bounds.bounds.answer import evaluate
 from stability_bounds.bounds.assumptions import Assume
@@ -76,8 +77,7 @@ class Theory:
             with np.errstate(all="ignore"):
                 facts = facts_of(self._setup())
             lipschitz, radius = (facts.values.get(name, np.inf) for name in ("lipschitz", "radius"))
-            has_steps = facts.holds(Assume.PLAIN_STEPS) or facts.holds(Assume.MOMENTUM_STEPS)
-            if lipschitz > LARGEST and has_steps and facts.holds(Assume.CONVEX):
+            if lipschitz > LARGEST and any(facts.holds(Assume.CONVEX, steps) for steps in GRADIENT_STEPS):
                 return ExampleBounds(reason="the gradient has no bound at this step size")
             found = example_distances(facts, seed)
         except InputError as refusal:

@@ -12,17 +12,16 @@ from stability_bounds.core.algorithms import AnyOptimiser, Iterate, Optimisers, 
 from stability_bounds.core.conditions import require, require_at_most
 from stability_bounds.core.errors import Diverged
 from stability_bounds.core.model import Count, Flag, Natural
-from stability_bounds.core.schedules import Schedule
 from stability_bounds.simulation.setting.data import Data, Source, Synthetic, SyntheticData, require_room
 from stability_bounds.simulation.setting.experiment import (
     DATA_STREAM,
     MOST_CHECKPOINTS,
+    MOSTLY_PYTHON_SECONDS,
     NEIGHBOUR_STREAM,
     RUN_STREAM,
     Checkpoints,
     Experiment,
     geometric_stops,
-    require_solvable,
 )
 from stability_bounds.simulation.setting.population import (
     NO_BEST_NETWORK,
@@ -109,9 +108,6 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
             require_room("/checkpoints", len(run.stops), "models", weights, "weights")
             if shares_rows(run.algorithm, self.model):  # those train all their neighbours at once
                 require_room("/neighbours", self.neighbours, "neighbours", weights, "weights")
-            if run.solves_ridge:
-                ridge = self.loss.ridge + (run.implicit_ridge(run.stops[-1]) or 0.0)
-                require_solvable(ridge, source.summary, "ridge_solutions", "the last ridge solution")
         return self._split(source, runs).cost
 
     def run_chunk(self, index: int, workspace: Workspace) -> Any:
@@ -134,9 +130,9 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
             else:
                 _add(totals[at], {name: Moments.of([values]) for name, values in found.items()})
         points = [(run, step) for run in runs for step in run.stops][index :: split.chunks]
-        best = population.best(runs[0].algorithm.projection_radius)
+        reference = population.reference(runs[0].algorithm.projection_radius)
         return {
-            "reference": best and best.reference.model_dump(),
+            "reference": reference and reference.model_dump(),
             "diverged": list(diverged.items()),
             "moments": [{name: moments.to_json() for name, moments in total.items()} for total in totals],
             "bounds": [(run.position, step, self._bounds(population, run, step)) for run, step in points],
@@ -199,20 +195,16 @@ class TrainingPath(Experiment[TrainingPathOutcome]):
     def _split(self, source: Source, runs: list[Run]) -> Split:
         seconds = sum(self.repeats * run.seconds() + _ASSESSING_SECONDS * len(run.stops) for run in runs)
         balls = {run.algorithm.projection_radius for run in runs}
-        setup = source.seconds + sum(
-            best_seconds(self.model, self.loss, source.summary, ball) for ball in balls
-        )
-        return Split(
-            self.repeats * len(runs), seconds, setup, holds_gil=any(run.solves_ridge for run in runs)
-        )
+        solving = sum(best_seconds(self.model, self.loss, source.summary, ball) for ball in balls)
+        pieces = self.repeats * len(runs)
+        holds_gil = any(run.solves_ridge for run in runs) or seconds < pieces * MOSTLY_PYTHON_SECONDS
+        return Split(pieces, seconds, source.seconds + solving, holds_gil)
 
     def _bounds(self, population: Population, run: Run, step: int) -> dict[str, float | None]:
         """The fields of a PathPoint that come from the theory."""
         population.progress.heartbeat()
-        best = population.best(run.algorithm.projection_radius)
-        theory = replace(
-            run.theory, algorithm=stopped(run.algorithm, step), reference=best.reference if best else None
-        )
+        reference = population.reference(run.algorithm.projection_radius)
+        theory = replace(run.theory, algorithm=stopped(run.algorithm, step), reference=reference)
         assessment = theory.assess(self.delta)
         found = {"distance_bound": least_distance(assessment) if self.neighbours else None}
         for name in ("gap", "excess_risk"):
@@ -229,24 +221,18 @@ def _add(total: dict[str, Moments], more: dict[str, Moments]) -> None:
 
 def _labels(algorithms: list[Optimisers]) -> list[str]:
     """Each algorithm's name, and the settings that tell it from the others."""
-    stated = [
-        one.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
-        | {
-            "step_size": float(
-                Schedule.of(one.step_size, None if isinstance(one.step_size, list) else 1).largest
-            )
-        }
-        for one in algorithms
+    stated = [_settings(algorithm) for algorithm in algorithms]
+    return [
+        ", ".join([algorithm.name, *(part for part in own if any(part not in other for other in stated))])
+        for algorithm, own in zip(algorithms, stated, strict=True)
     ]
-    labels = []
-    for algorithm, own in zip(algorithms, stated, strict=True):
-        differing = (name for name in own if any(other.get(name) != own[name] for other in stated))
-        settings = (
-            f"{name} {own[name]:g}" if type(own[name]) is float else f"{name} {own[name]}"
-            for name in differing
-        )
-        labels.append(", ".join([algorithm.name, *settings]).replace("_", " "))
-    return labels
+
+
+def _settings(algorithm: Optimisers) -> list[str]:
+    fields = algorithm.model_dump(mode="json", exclude_defaults=True, exclude={"name", "step_size"})
+    size = algorithm.model_dump(mode="json")["step_size"]
+    fields = {"step_size": "listed" if isinstance(size, list) else size} | fields
+    return [f"{name} {value}".removesuffix(".0").replace("_", " ") for name, value in fields.items()]
 
 
 def _nulls(run: Run, last: PathPoint) -> Iterator[NullField]:
@@ -255,6 +241,8 @@ def _nulls(run: Run, last: PathPoint) -> Iterator[NullField]:
         reasons |= dict.fromkeys(("reference", "excess_risk", "optimization_error"), NO_BEST_NETWORK)
     if last.implicit_ridge is None:
         reasons["implicit_ridge"] = "early stopping acts as a ridge for plain SGD and GD on a linear model"
+    elif run.ridge_solutions and not run.solves_ridge:
+        reasons["ridge_distance"] = "it needs a convex loss, and an implicit ridge that is not tiny"
     if run.neighbours:
         reasons["eq5_distance"] = run.eq5.reason
     if last.expected_gap_bound is None:

@@ -149,42 +149,38 @@ class TrainingPathOutcome(SimulatedOutcome):
         compares = len(self.labels) > 1 or first.distance is not None or first.excess_risk is None
         across = "epoch" if compares else "step"
         axis = Axis(label=across.capitalize(), scale=scale_for([getattr(row, across) for row in self.rows]))
-        if compares:
-            shown = {name: self._series({name: ""}, across) for name in ("distance", "gap", "training_risk")}
-            charts = [
-                Chart(title=_TITLES[name], x=axis, y=Axis(label=_AXES[name]), series=lines)
-                for name, lines in shown.items()
-                if lines
-            ]
-        else:
-            parts = {"excess_risk": "Excess risk", "optimization_error": "Optimisation error", "gap": "Gap"}
-            best = [vars(row) for row in self.rows if row.step == self.best_step]
-            lines = self._series(parts, across) + series(
-                "Best stopping time", best, across, "excess_risk", "points"
-            )
-            title = f"The parts of the excess risk, n = {self.n}"
-            charts = [Chart(title=title, x=axis, y=Axis(label="Mean over samples"), series=lines)]
+        charts = [] if compares else [self._parts_chart(axis)]
+        for name in ("distance", "gap", "training_risk") if compares else ():
+            if lines := self._series({name: ""}, across):
+                charts.append(Chart(title=_TITLES[name], x=axis, y=Axis(label=_AXES[name]), series=lines))
+        widest = vars(max(self.rows, key=lambda row: row.trivial_gap or 0.0))
         for name, beside in _BESIDE.items():
-            if (lines := self._series(beside, across, "dashed")) or (not compares and name != "distance"):
-                measured = self._series({name: "" if compares else _TITLES[name]}, across)
-                widest = vars(max(self.rows, key=lambda row: row.trivial_gap or 0.0))
+            if lines := self._series(beside, across, "dashed"):
+                lines = self._series({name: "" if compares else _TITLES[name]}, across) + lines
                 levels = [] if name == "distance" else [widest[f"trivial_{name}"], widest["untrained_risk"]]
-                charts.append(
-                    against_bounds(
-                        f"{_TITLES[name]} beside the theory", axis, _AXES[name], measured + lines, *levels
-                    )
-                )
+                title = f"{_TITLES[name]} beside the theory"
+                charts.append(against_bounds(title, axis, _AXES[name], lines, *levels))
         return charts
+
+    def _parts_chart(self, steps: Axis) -> Chart:
+        parts = {"excess_risk": "Excess risk", "optimization_error": "Optimisation error", "gap": "Gap"}
+        best = [vars(row) for row in self.rows if row.step == self.best_step]
+        lines = self._series(parts, "step") + series(
+            "Best stopping time", best, "step", "excess_risk", "points"
+        )
+        title = f"The parts of the excess risk, n = {self.n}"
+        return Chart(title=title, x=steps, y=Axis(label="Mean over samples"), series=lines)
 
     def _paths(self) -> dict[int, list[dict[str, Any]]]:
         return {at: list(map(vars, rows)) for at, rows in groupby(self.rows, lambda row: row.algorithm)}
 
     def _series(self, names: dict[str, str], across: str, style: Style = "line") -> list[Series]:
-        """For each algorithm and each field, which `names` describes. One algorithm's needs no label beside that."""
-        return [
-            line
-            for at, rows in self._paths().items()
-            for field, name in names.items()
-            for label in [self.labels[at] if len(self.labels) > 1 or not name else ""]
-            for line in series(": ".join(filter(None, [label, name])), rows, across, field, style)
-        ]
+        """For each algorithm and each of the fields that `names` describes."""
+        lines = []
+        for at, rows in self._paths().items():
+            for field, name in names.items():
+                label = (
+                    f"{self.labels[at]}: {name}" if name and len(self.labels) > 1 else name or self.labels[at]
+                )
+                lines += series(label, rows, across, field, style)
+        return lines

@@ -11,6 +11,7 @@ import numpy as np
 from stability_bounds.core.algorithms import Iterate, Optimiser
 from stability_bounds.core.model import Floats
 from stability_bounds.core.samplers import Indices
+from stability_bounds.simulation.setting.experiment import least_solvable_ridge
 from stability_bounds.simulation.setting.population import Population, fitting_seconds, solve
 from stability_bounds.simulation.setting.theory import Theory, stopped
 from stability_bounds.simulation.summaries.moments import Moments
@@ -38,9 +39,11 @@ class Run:
     def eq9(self) -> Eq9:
         return Eq9(self.theory)
 
-    @property
+    @cached_property
     def solves_ridge(self) -> bool:
-        return self.ridge_solutions and self.theory.loss.family.convex and bool(self.implicit_ridge(1))
+        loss, least = self.theory.loss, self.implicit_ridge(self.stops[-1])
+        is_solvable = least is not None and loss.ridge + least >= least_solvable_ridge(self.theory.data)
+        return self.ridge_solutions and loss.family.convex and is_solvable
 
     def implicit_ridge(self, step: int) -> float | None:
         if not has_tuned_kernels(self.algorithm, self.theory.model):

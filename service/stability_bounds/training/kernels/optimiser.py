@@ -15,7 +15,7 @@ from stability_bounds.training.kernels.updates import Moves
 from stability_bounds.training.rule import Rule
 
 # The rows of a run's state. SVRG's anchor is where it last took the full gradient.
-WEIGHTS, TOTAL, _FIRST, _SECOND, _GRADIENT, _ANCHOR, _ANCHOR_GRADIENT, STATE = range(8)
+WEIGHTS, TOTAL, _FIRST, _SECOND, _GRADIENT, _ANCHOR, _FULL, STATE = range(8)
 
 
 class Method(NamedTuple):
@@ -34,51 +34,54 @@ class Steps(NamedTuple):
     """Empty if there is none."""
 
 
+class Samples(NamedTuple):
+    """Run r trains on these `rows` of the data, but with the row replacements[r] at position replaced[r]."""
+
+    features: Floats
+    labels: Floats
+    rows: Indices
+    replaced: Indices
+    replacements: Indices
+
+
 @kernel
 def take_steps(
     rule: Rule,
     method: Method,
     layers: Layers,
-    features: Floats,
-    labels: Floats,
-    sample: Indices,
+    samples: Samples,
     steps: Steps,
+    room: Indices,
     states: Floats,
     runs: Indices,
-    replaced: Indices,
-    replacements: Indices,
-    rows: Indices,
 ) -> None:
-    """Moves the listed `runs`. Run r has the row replacements[r] as its example replaced[r]. `rows` is room for a batch."""
+    """Moves the listed `runs`. `room` is for a batch's rows."""
+    features, labels, sample, replaced, replacements = samples
     share, clip = 1.0 / method.batch_size, method.clip_norm
     for run in runs:
-        state, own_row = states[run], sample[replaced[run]]
-        gradient, anchor, anchor_gradient = state[_GRADIENT], state[_ANCHOR], state[_ANCHOR_GRADIENT]
-        in_lanes = state.reshape(STATE, -1, WIDTH)
-        sample[replaced[run]] = replacements[run]
+        state, in_lanes = states[run], states[run].reshape(STATE, -1, WIDTH)
+        weights, gradient, anchor, full = state[WEIGHTS], state[_GRADIENT], state[_ANCHOR], state[_FULL]
+        own_row, sample[replaced[run]] = sample[replaced[run]], replacements[run]
         for step in range(len(steps.batches)):
             count = 0
             for position in steps.batches[step]:
                 if position >= 0:
-                    rows[count] = sample[position]
+                    room[count] = sample[position]
                     count += 1
             if method.inner_steps:
                 if (steps.done + step) % method.inner_steps == 0:
                     for j in range(len(anchor)):
-                        anchor[j], anchor_gradient[j] = state[WEIGHTS, j], 0.0
-                    add_gradients(
-                        rule, layers, anchor, features, labels, sample, 1 / len(sample), clip, anchor_gradient
-                    )
-                add_vector(gradient, 1.0, anchor_gradient)
-                add_gradients(rule, layers, anchor, features, labels, rows[:count], -share, clip, gradient)
+                        anchor[j], full[j] = weights[j], 0.0
+                    add_gradients(rule, layers, anchor, features, labels, sample, 1 / len(sample), clip, full)
+                add_vector(gradient, 1.0, full)
+                add_gradients(rule, layers, anchor, features, labels, room[:count], -share, clip, gradient)
             if len(steps.noise):
                 add_vector(gradient, share, steps.noise[step])
-            add_gradients(rule, layers, state[WEIGHTS], features, labels, rows[:count], share, clip, gradient)
+            add_gradients(rule, layers, weights, features, labels, room[:count], share, clip, gradient)
             if rule.averages:
-                add_vector(state[TOTAL], steps.moves.sizes[step], state[WEIGHTS])
+                add_vector(state[TOTAL], steps.moves.sizes[step], weights)
             moments = in_lanes[_FIRST : _SECOND + 1]
             tiles.move(in_lanes[WEIGHTS], in_lanes[_GRADIENT], moments, rule.ridge, steps.moves, step)
             if rule.radius < np.inf:
-                squared_norm = dot(state[WEIGHTS], state[WEIGHTS])
-                tiles.rescale(in_lanes[WEIGHTS], tiles.projecting_factor(squared_norm, rule.radius))
+                tiles.rescale(in_lanes[WEIGHTS], tiles.projecting_factor(dot(weights, weights), rule.radius))
         sample[replaced[run]] = own_row
