@@ -30,6 +30,7 @@ def test_without_keys_only_a_local_host_and_its_own_origin_are_answered(client, 
     assert client.get("/v1/jobs", headers=headers).status_code == status
 
 
+@pytest.mark.slow
 def test_every_route_on_stored_data_needs_a_key_and_no_other_does(make_client, client):
     http = make_client(api_keys=ADA)
     checked = 0
@@ -85,6 +86,7 @@ def operations(http):
     return [(method, path, operation) for path in paths for method, operation in paths[path].items()]
 
 
+@pytest.mark.slow
 def test_one_setting_closes_every_v1_route(make_client):
     http = make_client(api_keys=ADA, require_key=True)
     for method, path, operation in operations(http):

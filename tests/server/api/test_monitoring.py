@@ -17,6 +17,7 @@ def metric(http, name, **labels):
     return sum(s.value for s in samples if s.name == name and s.labels.items() >= labels.items())
 
 
+@pytest.mark.slow
 def test_a_real_server_is_ready_and_counts_its_workers(server):
     assert server.get("/healthz").json() == {"status": "ok"}
     wait_until(lambda: server.get("/readyz").json() == {"status": "ok", "workers": 2})

@@ -10,11 +10,16 @@ from tests.support.probing import HeldJob, expected_draws
 
 TABLE = b"x,y\n1,0\n2,1\n3,0\n"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def live():
     with live_server(workers=2, probe=True) as live:
         yield live
+
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

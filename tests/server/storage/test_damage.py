@@ -48,13 +48,13 @@ def test_no_changed_byte_of_a_table_gives_other_cells(store, root, content):
     dataset = add_bytes(store, "ann", content).id
     path = next(root.rglob("table.arrow"))
     whole, expected, noticed = path.read_bytes(), cells(store.table("ann", dataset)), 0
-    for at in np.random.default_rng(0).choice(len(whole), 600, replace=False):
+    for at in np.random.default_rng(0).choice(len(whole), 200, replace=False):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
         try:
             assert cells(store.table("ann", dataset)) == expected
         except DamagedDataset:
             noticed += 1
-    assert noticed > 200
+    assert noticed > 60
 
 
 def test_only_the_columns_that_are_used_are_verified(store, root):

@@ -180,6 +180,7 @@ def test_a_stated_length_past_the_limit_is_refused_before_the_body(server):
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
+@pytest.mark.slow
 def test_openapi_offers_both_bodies(client):
     body = client.app.openapi()["paths"][URL]["post"]["requestBody"]["content"]
     assert body["application/octet-stream"]["schema"]["format"] == "binary"
