@@ -19,9 +19,6 @@ def live():
         yield live
 
 
-pytestmark = pytest.mark.slow
-
-
 @pytest.fixture
 def http(live):
     return live.client
