@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+import stability_bounds as sb
 from stability_bounds.bounds.sharp.momentum import Inertia
 from stability_bounds.core.errors import Diverged, InputError
 from stability_bounds.work import chunks
+from tests.support.jobs import result_of, submit
 
 SMALL = {"synthetic": {"n": 40, "features": 3, "population": 200}}
 NETWORK = {"name": "network", "hidden": [5]}
@@ -234,3 +236,16 @@ def test_a_column_that_gives_the_label_away_is_noted(bench):
     labels = ["yes", "no", "no"] * 40
     outcome = bench.run("replace-one", data=bench.upload(copy=[label.upper() for label in labels], y=labels))
     assert "Note: the column 'copy'" in str(outcome)
+
+
+@pytest.mark.slow
+def test_the_experiment_is_the_same_as_a_durable_job_and_in_python(server):
+    wild = RUN | {"name": "sgd", "step_size": 1e6}
+    request = {"kind": "training-path", "data": SMALL, "model": NETWORK, "loss": {"name": "squared"}}
+    request |= {"algorithms": [*OPTIMISERS, wild], "checkpoints": [8, 32], "neighbours": 3, "repeats": 4}
+    job_id = submit(server, request)
+    result, local = result_of(server, job_id, seconds=180), sb.simulate(**request)
+    assert (result["rows"], len(result["diverged"])) == (local.records(), 1)
+    assert server.get(f"/v1/jobs/{job_id}/plot?format=svg").is_success
+    assert server.post("/v1/jobs", json=result["request"] | {"neighbours": 41}).status_code == 422
+    assert server.post("/v1/jobs", json=result["request"]).status_code == 202
