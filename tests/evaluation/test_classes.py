@@ -278,6 +278,14 @@ def test_a_regression_is_told_what_to_give_and_why():
     )
 
 
+def test_rounded_and_whole_predictions_of_numbers_are_not_taken_for_classes_in_silence():
+    prices, guesses = (np.random.default_rng(seed).normal(5, 1, 600) for seed in range(2))
+    with pytest.raises(sb.InputError, match="For a regression, give `clip`"):
+        sb.evaluate(label=prices.round(1), model={"prediction": guesses.round(1)})
+    whole = sb.evaluate(label=(1000 * prices).round(), model={"prediction": (1000 * guesses).round()})
+    assert "For a regression, give `clip`" in str(whole)
+
+
 def test_cross_validation_tests_each_row_on_a_model_that_never_saw_its_unit():
     """One neighbour is right on any unit that it has seen, and otherwise guesses."""
     rng = np.random.default_rng(0)

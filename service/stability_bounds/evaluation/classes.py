@@ -11,6 +11,7 @@ from stability_bounds.core.wording import counted, listed, quoted
 from stability_bounds.evaluation.cells import Cells
 from stability_bounds.evaluation.findings import EvaluationNote
 from stability_bounds.evaluation.metrics import METRICS
+from stability_bounds.evaluation.model_output import WHY_CLIP
 from stability_bounds.evaluation.request import EvaluationOptions, has_usual_positive
 from stability_bounds.evaluation.subsets import Grouping
 from stability_bounds.tables.checks import similar_labels
@@ -20,6 +21,7 @@ from stability_bounds.tables.table import Column, Rows
 from stability_bounds.tables.values import plain_number, spell
 
 _OTHER_CLASSES = "(other)"
+_MANY_NUMBERS = 5
 _EITHER_WAY = {"auc", "brier"}  # the same whichever of two probabilities is the score
 
 
@@ -95,6 +97,8 @@ class Classes:
                     f"No row has the label {self._named(is_unknown)}, so the {such} "
                     f"in {name} {'count as negative' if self.is_binary else 'can only be wrong'}."
                 )
+                if self._predictions[pointer].column.type == "number" and is_unknown.sum() > _MANY_NUMBERS:
+                    detail += f" For a regression, give `clip`: {WHY_CLIP}."
                 yield EvaluationNote(kind="unmatched_predictions", detail=detail)
             if (is_missed := (label_counts > 1) & (counts == 0)).any():
                 detail = (

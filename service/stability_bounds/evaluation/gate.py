@@ -120,7 +120,11 @@ def judge(
         finding = f"it is {rounded(interval.observed)} on these rows, and shown only to be {side(bound)}."
         if interval.of == "difference":
             margin = max(0.0, bound if requirement.at_least is None else -bound) or None
-            finding += f" These rows show it within a margin of {rounded_up(margin)}." if margin else ""
+            finding += (
+                f" So it is shown to be within a margin of {rounded_up(margin)} of the baseline."
+                if margin
+                else ""
+            )
         if interval.observed == requirement.limit or not requirement.allows(interval.observed):
             finding += " More rows are unlikely to show the limit itself."
         else:

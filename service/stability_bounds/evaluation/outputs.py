@@ -68,18 +68,16 @@ class OutputReader:
         return self.selection.source_of(output).cells(output.columns[at], f"{pointer}/{output.field}")
 
     def _predicted_classes(self, output: ModelOutput, pointer: str) -> Cells:
-        """One fraction is a wrong answer. Where most are, the column holds no classes."""
+        """One fraction is a wrong answer. Where most rows have a wrong fraction, the column holds no classes."""
         cells = self._cells(output, pointer, -1)
         numbers = cells.column.numbers
-        fractions = np.floor(numbers) < numbers
-        if cells.column.type == "number" and 2 * np.count_nonzero(fractions) > len(numbers):
-            is_label = np.isin(numbers[fractions], self._labels.column.numbers)
-            if 2 * np.count_nonzero(~is_label) > len(numbers):
-                raise InputError(
-                    f"{cells.name} holds mostly fractions, and a prediction is a class. Give classes, not probabilities, "
-                    f"or evaluate those as a `score`. For a regression, give `clip`: {WHY_CLIP}",
-                    cells.pointer,
-                )
+        is_wrong_fraction = (np.floor(numbers) < numbers) & (numbers != self._labels.column.numbers)
+        if cells.column.type == "number" and output.classes is None and is_wrong_fraction.mean() > 0.5:
+            raise InputError(
+                f"{cells.name} holds mostly fractions, and a prediction is a class. Give classes, not probabilities, "
+                f"or evaluate those as a `score`. For a regression, give `clip`: {WHY_CLIP}",
+                cells.pointer,
+            )
         return cells
 
     def _classifier(self, output: ModelOutput, pointer: str) -> Outputs:

@@ -39,7 +39,7 @@ _USUAL_LABELS = ({"0", "1"}, {"-1", "1"})
 _KIND_WORDS: dict[Kind, str] = {
     "prediction": "predicted classes",
     "score": "a score",
-    "probabilities": "the probabilities of three classes or more",
+    "probabilities": "the probabilities of many classes",
     "regression": "a prediction with `clip`",
     "value": "a value with its `range`",
 }

@@ -27,7 +27,9 @@ class LabelledRows:
     @classmethod
     def of(cls, X: Any, y: Any, seed: int) -> "LabelledRows":
         if X is None or y is None:
-            raise InputError("an estimator needs its test rows, as in evaluate(model, X_test, y_test)")
+            raise InputError(
+                'call it as evaluate(model, X_test, y_test), or as evaluate(label=y, model={"score": p})'
+            )
         rows = cls(indexable(X, "X"), as_array(indexable(y, "y")), seed)
         if rows.labels.shape != (count(rows.features),):
             raise InputError(
