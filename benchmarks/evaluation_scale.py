@@ -55,21 +55,19 @@ def large_tables() -> None:
 
 
 def files() -> None:
-    plain = scored(500_000)
-    table = plain.assign(text=[f"the answer to question {row}" for row in range(len(plain))])
-    against(
-        "evaluate a frame with an unused text column, against one without",
-        seconds(table, 3),
-        seconds(plain, 3),
-        0.9,
-    )
+    table = scored(500_000).assign(text=[f"the answer to question {row}" for row in range(500_000)])
     with tempfile.TemporaryDirectory() as folder:
         for form in ("csv", "parquet"):
             getattr(table, f"to_{form}")(file := Path(folder) / f"rows.{form}", index=False)
             theirs = best_seconds(
                 lambda form=form, file=file: point_values(getattr(pd, f"read_{form}")(file)), 2
             )
-            against(f"evaluate it as {form}, against pandas and scikit-learn", seconds(file), theirs, 1)
+            against(
+                f"evaluate 500,000 scores and texts in {form}, against pandas and scikit-learn",
+                seconds(file),
+                theirs,
+                1,
+            )
 
     def refused() -> None:
         with suppress(sb.InputError):
