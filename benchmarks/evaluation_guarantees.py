@@ -197,4 +197,4 @@ def main(tables: int, names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 500, sys.argv[2:])
+    main(int(sys.argv[1]) if sys.argv[1:] else 250, sys.argv[2:])

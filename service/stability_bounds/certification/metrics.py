@@ -11,8 +11,8 @@ from stability_bounds.certification.tasks.classification import TwoClasses, pred
 from stability_bounds.certification.tasks.regression import Regression
 from stability_bounds.certification.tasks.task import Task
 from stability_bounds.core.errors import InputError
-from stability_bounds.evaluation.answer import MetricInterval
 from stability_bounds.evaluation.evaluate import metric_intervals
+from stability_bounds.evaluation.findings import MetricInterval
 from stability_bounds.evaluation.metrics import METRICS
 from stability_bounds.evaluation.model_output import ModelOutput
 from stability_bounds.evaluation.request import EvaluationOptions

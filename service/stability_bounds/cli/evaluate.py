@@ -5,6 +5,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,88 +44,52 @@ def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     )
     command.set_defaults(run=_run)
     add = command.add_argument
+    column, flag = partial(add, metavar="COLUMN"), partial(add, action="store_true")
+    number, count = partial(add, metavar="NUMBER", type=float), partial(add, metavar="N", type=int)
+    repeated = partial(add, metavar="COLUMN=VALUE", action="append")
     add("file", help="a table, in any format that an upload takes")
-    add("--label", metavar="COLUMN", help="the true classes or numbers")
-    add(
-        "--positive",
-        metavar="LABEL",
-        help="the positive label, unless the labels are 0/1, -1/+1 or true/false",
-    )
+    column("--label", help="the true classes or numbers")
+    add("--positive", metavar="LABEL", help="the positive label, unless they are 0/1, -1/+1 or true/false")
     for name, (metavar, meaning) in _OUTPUT_FIELDS.items():
         read = _items if name == "probabilities" else str
-        add(f"--{name}", metavar=metavar, type=read, action="append", help=meaning)
-        add(
-            f"--baseline-{name}",
-            metavar=metavar,
-            type=read,
-            action="append",
-            help="the same, to compare with",
-        )
-    add("--threshold", type=_threshold, help="a score at least this is positive; or 0.1,0.2,... or choose")
-    add(
-        "--baseline-threshold",
-        metavar="THRESHOLD",
-        type=float,
-        help="the same (default: 0.5, for probabilities)",
-    )
+        repeated(f"--{name}", metavar=metavar, type=read, help=meaning)
+        add(f"--baseline-{name}", metavar=metavar, type=read, help="the same, for a model to compare with")
+    number("--threshold", type=_threshold, help="a score at least this is positive; or 0.1,0.2,... or choose")
+    number("--baseline-threshold", help="the same (default: 0.5, for probabilities)")
     add("--classes", metavar="A,B,C", type=_items, help="the labels that the models can predict")
+    number("--range", nargs=2, metavar=("LOW", "HIGH"), help="what a value can be, for every model")
     add("--better", choices=["higher", "lower"], help="which values are better")
-    add("--where", metavar="COLUMN=VALUE", action="append", help="keeps the rows with this value")
-    for owner in ("model", "baseline"):
-        add(f"--{owner}-where", metavar="COLUMN=VALUE", action="append", help=f"picks the {owner}'s own rows")
+    number("--clip", help="for regression and log_loss: a larger loss counts as this")
+    repeated("--where", help="keeps the rows with this value")
+    repeated("--model-where", help="picks the model's own rows")
+    repeated("--baseline-where", help="picks the baseline's own rows")
     add("--baseline-file", metavar="FILE", help="the baseline's own table, by default with the same columns")
-    add(
-        "--candidates", metavar="COLUMN=A,B", action="append", help="chooses among the models with these rows"
-    )
-    add("--match-on", metavar="COLUMN", help="pairs the rows of models that have their own")
+    add("--candidates", metavar="COLUMN=A,B", help="chooses among the models that have these rows")
+    column("--match-on", help="pairs the rows of models that have their own")
     add("--choose", metavar="METRIC", help="picks among the candidates that meet the requirements")
-    add("--range", nargs=2, metavar=("LOW", "HIGH"), type=float, help="what a value can be, for both models")
-    add(
-        "--clip",
-        metavar="NUMBER",
-        type=float,
-        help="for regression and log_loss: a larger loss counts as this",
-    )
     add("--metrics", metavar="NAME", nargs="+", action="extend", help="such as error precision recall f1 auc")
-    add("--costs", nargs=2, metavar=("FP", "FN"), type=float, help="of a false positive and a false negative")
-    add("--top-k", metavar="K", type=int, help="for top_k_accuracy")
-    add("--per-class", action="store_true", help="adds each class's precision, recall and F1")
-    add("--unit", metavar="COLUMN", help="rows with the same value belong together")
-    add("--most-rows-per-unit", metavar="N", type=int, help="makes rows count equally, and not units")
-    add(
-        "--repeats-are-independent",
-        action="store_true",
-        help="states that rows like copies are separate cases",
-    )
-    add("--average-over", metavar="COLUMN", help="gives the mean over its groups, such as tasks")
-    add("--fold", metavar="COLUMN", help="the cross-validation fold that each row was held out in")
-    add(
-        "--random-folds",
-        action="store_true",
-        help="states that a shuffle dealt the folds, ignoring the labels",
-    )
-    add("--by", metavar="COLUMN", action="append", help="gives each group its own intervals")
-    add("--groups", metavar="COLUMN=A,B", action="append", help="lists the groups of a --by column")
-    add(
-        "--missing-outputs",
-        choices=["wrong", "lowest", "highest"],
-        help="what a row with no output counts as",
-    )
-    add("--held-out", action="store_true", help="states that the model was fixed without these rows")
-    add("--delta", type=float, help="the probability of a wrong answer (default: 0.05)")
-    add("--require", metavar="REQUIREMENT", action="append", help="see below; it may be repeated")
+    number("--costs", nargs=2, metavar=("FP", "FN"), help="of a false positive and a false negative")
+    count("--top-k", help="for top_k_accuracy")
+    flag("--per-class", help="adds each class's precision, recall and F1")
+    column("--unit", help="rows with the same value belong together")
+    count("--most-rows-per-unit", help="makes rows count equally, and not units")
+    flag("--repeats-are-independent", help="states that rows which look like copies are separate cases")
+    repeated("--by", metavar="COLUMN", help="gives each group its own intervals")
+    repeated("--groups", metavar="COLUMN=A,B", help="lists the groups of a --by column")
+    column("--average-over", help="gives the mean over its groups, such as tasks")
+    column("--fold", help="the cross-validation fold in which each row was held out")
+    flag("--random-folds", help="states that a shuffle dealt the folds, and ignored the labels")
+    add("--missing-outputs", choices=["wrong", "lowest", "highest"], help="what a row with none counts as")
+    flag("--held-out", help="states that the model was fixed without these rows")
+    number("--delta", help="the probability of a wrong answer (default: 0.05)")
+    repeated("--require", metavar="REQUIREMENT", help="see below; it may be repeated")
     add("--fail-on", choices=["not_shown", "violated"], help="violated fails only on proved harm")
-    add("--looks", metavar="N", type=int, help="the most times that this test will run, as rows arrive")
-    add("--seed", type=int, help="for the shuffles (default: 0)")
+    count("--looks", help="the most times that this test will run, as rows arrive")
+    count("--seed", help="for the shuffles (default: 0)")
     add("--name", help="the report's title")
-    add(
-        "--reading",
-        metavar="NAME=VALUE",
-        action="append",
-        help="an upload's option, such as sheet=test; it may be repeated",
-    )
+    repeated("--reading", metavar="NAME=VALUE", help="an upload's option, such as sheet=test")
     add("--report", metavar="FILE", type=Path, help="writes the HTML report")
-    add("--json", action="store_true", help="prints the HTTP answer")
+    flag("--json", help="prints the HTTP answer")
 
 
 def _run(options: dict[str, Any]) -> int:
@@ -143,15 +108,11 @@ def _evaluate(options: dict[str, Any]) -> int:
 
     file, report, as_json = options.pop("file"), options.pop("report", None), options.pop("json", False)
     only_harm_fails = options.pop("fail_on", None) == "violated"
-    if only_harm_fails and not (
-        options.get("held_out") and ("fold" in options) == ("random_folds" in options)
-    ):
-        raise InputError(
-            "--fail-on violated needs a guarantee: state --held-out, and --random-folds with --fold"
-        )
-    if report is not None and report.resolve() in {
-        Path(one).resolve() for one in (file, options.get("baseline_file", file))
-    }:
+    has_guarantee = "held_out" in options and ("fold" not in options or "random_folds" in options)
+    if only_harm_fails and not has_guarantee:
+        raise InputError("--fail-on violated needs --held-out and, with --fold, --random-folds")
+    tables = {Path(one).resolve() for one in (file, options.get("baseline_file", file))}
+    if report is not None and report.resolve() in tables:
         raise InputError("the report would overwrite the table")
     request = _request(options)
     try:
@@ -187,37 +148,36 @@ def _request(options: dict[str, Any]) -> dict[str, Any]:
 
 def _models(options: dict[str, Any]) -> dict[str, Any]:
     """Takes the models' options out, and gives the request's fields for them."""
-    shared = {name: options.pop(name) for name in ("range", "clip", "better", "classes") if name in options}
-    model, baseline = (
-        {
-            name: options.pop(prefix + name)
-            for name in (*_OUTPUT_FIELDS, "threshold")
-            if prefix + name in options
-        }
-        for prefix in ("", "baseline_")
-    )
-    if not (kind := next((name for name in _OUTPUT_FIELDS if name in model), None)):
+
+    def taken(*names: str, prefix: str = "") -> dict[str, Any]:
+        return {name: options.pop(prefix + name) for name in names if prefix + name in options}
+
+    columns, shared = taken(*_OUTPUT_FIELDS), taken("range", "clip", "better", "classes")
+    if not columns:
         raise InputError("name the model's column with --score, --prediction, --probabilities or --value")
-    first, found = {name: given[0] if name in _OUTPUT_FIELDS else given for name, given in model.items()}, {}
+    model = shared | taken("threshold") | {name: given[0] for name, given in columns.items()}
+    own_columns, baseline = taken(*_OUTPUT_FIELDS, prefix="baseline_"), taken("threshold", prefix="baseline_")
     own_rows = {
-        "dataset": options.pop("baseline_file", None),
         "where": _conditions(options.pop("baseline_where", [])),
+        "dataset": options.pop("baseline_file", None),
     }
-    if baseline.keys() & _OUTPUT_FIELDS.keys():
-        columns = {name: given[-1] if name in _OUTPUT_FIELDS else given for name, given in baseline.items()}
-        found["baseline"] = shared | columns | own_rows
-    elif any(own_rows.values()):  # the same columns, in other rows
-        found["baseline"] = shared | first | baseline | own_rows
+    found = {}
+    if own_columns or any(own_rows.values()):  # in rows of its own, it has the model's columns by default
+        found["baseline"] = (shared | own_columns if own_columns else model) | baseline | own_rows
     elif baseline:
         raise InputError("name the baseline's column with --baseline-score")
-    first |= shared | {"where": _conditions(options.pop("model_where", []))}
-    candidates = [first | {kind: one, "name": one if isinstance(one, str) else one[0]} for one in model[kind]]
-    for column, values in _conditions(options.pop("candidates", [])).items():
-        candidates = [
-            first | {"name": one, "where": first["where"] | {column: one}} for one in _items(values)
-        ]
-        return found | {"candidates": candidates}
-    return found | ({"candidates": candidates} if len(candidates) > 1 else {"model": first})
+    model["where"] = _conditions(options.pop("model_where", []))
+    kind, given = next(iter(columns.items()))
+    candidates = [model | {kind: one, "name": one if isinstance(one, str) else one[0]} for one in given]
+    if "candidates" in options:
+        if len(given) > 1:
+            raise InputError(f"make candidates either with --candidates or by repeating --{kind}")
+        ((column, values),) = _conditions([options.pop("candidates")]).items()
+        rows = {one: model["where"] | {column: one} for one in _items(values)}
+        return found | {
+            "candidates": [model | {"name": name, "where": where} for name, where in rows.items()]
+        }
+    return found | ({"candidates": candidates} if len(given) > 1 else {"model": model})
 
 
 def _items(text: str) -> list[str]:

@@ -17,9 +17,9 @@ from stability_bounds.evaluation.findings import (
     EvaluationNote,
     GroupSummary,
     JudgedRequirement,
+    MetricInterval,
     Verdict,
 )
-from stability_bounds.evaluation.findings import MetricInterval as MetricInterval
 from stability_bounds.evaluation.report.page import html_report
 from stability_bounds.evaluation.request import RecordedOptions
 from stability_bounds.results import PlottedResult

@@ -85,7 +85,7 @@ def _has_fixed_order(sample: Sample) -> bool:
 
 def _in_order(sample: Sample, conditions: Conditions) -> tuple[list[str], list[str], float]:
     """The thresholds from the lowest up, each at the whole of delta, until the first fails."""
-    delta, eligible = sample.options.delta_of_look, []
+    delta, eligible = sample.options.delta_of_look, list[str]()
     for name in sorted(conditions, key=lambda name: sample.outputs[name].threshold):
         if not all(condition.is_shown(delta) for condition in conditions[name]):
             return eligible, [name], delta

@@ -19,8 +19,6 @@ from stability_bounds.evaluation.request import Requirement
 from stability_bounds.evaluation.sample import Sample
 from stability_bounds.evaluation.statement import capitalised
 
-_LARGEST_PLANNED_DELTA = 0.4
-
 
 @dataclass(frozen=True)
 class Condition:
@@ -110,25 +108,19 @@ def judge(
     elif requirement.allows(bound) and options.unstated:
         finding = f"it would be shown to be {side(bound)}, had `{options.unstated}` been stated."
     elif requirement.allows(bound):
-        verdict, finding = (
-            "met",
-            "that is shown, allowing for the choice." if is_eligible else f"it is {side(bound)}.",
-        )
+        verdict = "met"
+        finding = "that is shown, allowing for the choice." if is_eligible else f"it is {side(bound)}."
     elif interval.observed is None:
         finding = f"there are too few {METRICS[interval.metric].counted} to measure it on."
     else:
         finding = f"it is {rounded(interval.observed)} on these rows, and shown only to be {side(bound)}."
-        if interval.of == "difference":
-            margin = max(0.0, bound if requirement.at_least is None else -bound) or None
-            finding += (
-                f" So it is shown to be within a margin of {rounded_up(margin)} of the baseline."
-                if margin
-                else ""
-            )
+        if interval.of == "difference" and (harm := bound if requirement.at_least is None else -bound) > 0:
+            margin = harm
+            finding += f" So it is shown to be within a margin of {rounded_up(margin)} of the baseline."
         if interval.observed == requirement.limit or not requirement.allows(interval.observed):
             finding += " More rows are unlikely to show the limit itself."
         else:
-            needed = _rows_needed(condition, bound, sample, min(delta, _LARGEST_PLANNED_DELTA))
+            needed = _rows_needed(condition, bound, sample, delta)
             finding += f" A fresh test would need about {needed:,} rows in all."
     limit = f"{'at most' if requirement.at_least is None else 'at least'} {requirement.limit:g}"
     return JudgedRequirement(

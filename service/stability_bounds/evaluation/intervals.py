@@ -104,9 +104,7 @@ def _bounded(
         usual = statistic_of(sample, metric, rows, pooled=True)
         pooled = Interval(observed=usual.observed, lower=usual.lower(delta), upper=usual.upper(delta))
     if METRICS[metric.name].is_clipped:
-        clipped = int(
-            np.count_nonzero(np.any([one.values[rows.rows] > one.clip for one in metric.models], axis=0))
-        )
+        clipped = int(np.any([one.values[rows.rows] > one.clip for one in metric.models], axis=0).sum())
         unclipped = _unclipped(sample, metric, rows) if clipped else statistic.observed
     interval = MetricInterval(
         metric=metric.name,

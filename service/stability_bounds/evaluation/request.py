@@ -233,9 +233,6 @@ class RecordedOptions(Model):
         """Those that models name as their own."""
         return list(dict.fromkeys(one.dataset for one in self.outputs.values() if one.dataset is not None))
 
-    def pointer_of_dataset(self, dataset: str) -> str:
-        return next(f"{pointer}/dataset" for pointer, one in self.outputs.items() if one.dataset == dataset)
-
     @property
     def columns(self) -> list[ColumnReference]:
         """Every column that the request names, in any of its tables."""
