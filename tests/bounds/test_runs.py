@@ -217,11 +217,11 @@ def test_real_neighbouring_runs_stay_within_their_distances(bound_id, loss, ridg
         ({"step_size": {"scale": 1, "power": 1}}, "/step_size", "varies"),
         ({"iterate": "averaged"}, "/iterate", "averaged iterate"),
         ({"sampling": "full_batch"}, "/sampling", "full_batch"),
-        ({"sampling": "mini_batch", "batch_size": 4}, "/batch_size", "batch_size of 4"),
+        ({"sampling": "mini_batch", "batch_size": 4}, "/batch_size", "`batch_size` of 4"),
         ({"sampling": "with_replacement"}, "/delta", "still to be drawn"),
-        ({"sampling": "reshuffled", "per_example": True}, "/per_example", "indices or a seed"),
+        ({"sampling": "reshuffled", "per_example": True}, "/per_example", "`indices` or a `seed`"),
         ({"sampling": None, "indices": [0, 1, 10]}, "/indices", "indices start at 0"),
-        ({"sampling": None, "indices": [0, 1]}, "/steps", "steps is 3, but the draws make 2"),
+        ({"sampling": None, "indices": [0, 1]}, "/steps", "`steps` is 3, but the draws make 2"),
         ({"indices": [0, 1, 2]}, "/sampling", "not both"),
         ({"sampling": None, "counts": [1, 2]}, "/counts", "2 values, but n is 10"),
         ({"steps": 10**9, "seed": 0}, "/steps", "the limit is"),
@@ -235,7 +235,7 @@ def test_what_theorem_8_does_not_cover_is_refused_by_name(changes, pointer, word
 
 
 def test_counts_do_not_suffice_when_steps_contract():
-    with pytest.raises(InputError, match="give indices"):
+    with pytest.raises(InputError, match="give `indices`"):
         answer("sgd-strongly-convex-stability", counts=[1, 2], step_size=0.1, strong_convexity=0.1, **SMOOTH)
 
 

@@ -68,9 +68,9 @@ class Task(Model):
     def _is_described_one_way(self) -> Self:
         parts = [self.loss is not None, vars(self)["algorithm"] is not None]
         if not (all(parts) if self.estimator is None else not any(parts)):
-            raise ValueError("give loss and algorithm, or else estimator")
+            raise ValueError("give `loss` and `algorithm`, or else `estimator`")
         if self.estimator is None and (self.feature_norm or self.label_bound):
-            raise ValueError("without an estimator, feature_norm and label_bound belong in loss")
+            raise ValueError("without an `estimator`, `feature_norm` and `label_bound` belong in `loss`")
         return self
 
 

@@ -52,11 +52,11 @@ class Schedule(ABC):
         if isinstance(step_size, list):
             if steps is not None and np.any(steps != len(step_size)):
                 raise InputError(
-                    f"step_size lists {len(step_size)} sizes, not one for each step", "/step_size"
+                    f"`step_size` lists {len(step_size)} sizes, not one for each step", "/step_size"
                 )
             return Listed(np.float64(len(step_size)), np.asarray(step_size, dtype=np.float64))
         if steps is None:
-            raise InputError("steps is required unless step_size is a list", "/steps")
+            raise InputError("`steps` is required unless `step_size` is a list", "/steps")
         if isinstance(step_size, PowerSchedule):
             return Decaying(steps, step_size.scale, step_size.power, step_size.offset)
         return Constant(steps, step_size)

@@ -28,7 +28,7 @@ def state_penalty(facts: Facts, loss: AnyLoss, ridge: Real) -> None:
     if partial:
         facts.notes.append(
             "The intercept is not penalised, which voids every strongly convex result. Fit with "
-            "fit_intercept=False and a constant feature that feature_norm covers, and say fit_intercept false here."
+            "fit_intercept=False and a constant feature that `feature_norm` covers, and say `loss.fit_intercept=false` here."
         )
     convex = loss.family.convex if isinstance(loss, NamedLoss) else loss.convex
     facts.judge(Assume.NO_PENALTY, not penalised, "a ridge penalty is not covered")

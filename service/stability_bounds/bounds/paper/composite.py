@@ -90,7 +90,7 @@ class Composite:
         elif self.lipschitz is not None:
             power = (2 * self.lipschitz**2 / self.strong_convexity) ** (1 - 2 * self.share)
         else:
-            message = "lipschitz or excess_power is required when holder_exponent is below 1"
+            message = "`lipschitz` or `excess_power` is required when `holder_exponent` is below 1"
             require(smooth, "lipschitz", message)
             power = 1.0
         penalty, loss = gradient_weights(self.holder_exponent, self.smoothness, self.penalty)

@@ -91,7 +91,7 @@ class ExpectedGradientGap(Bound):
     def noise(self) -> Real:
         if self.gradient_variance is not None:
             return np.sqrt(self.gradient_variance / self.n)
-        largest = given(self.gradient_bound, "gradient_bound", "unless gradient_variance is given")
+        largest = given(self.gradient_bound, "gradient_bound", "unless `gradient_variance` is given")
         return largest / np.sqrt(self.n)
 
     def terms(self) -> Terms:

@@ -70,7 +70,7 @@ class SgdGap(SgdCorollary):
         """M. A step moves the weights by at most eta G, and so the loss by at most eta G^2."""
         if self.loss_bound is not None:
             return self.loss_bound
-        start = given(self.initial_loss, "loss_bound", "unless initial_loss is given")
+        start = given(self.initial_loss, "loss_bound", "unless `initial_loss` is given")
         return start + self.lipschitz**2 * self.schedule.total()
 
 
@@ -171,13 +171,15 @@ class StronglyConvexCorollary(SgdCorollary):
     def check(self) -> None:
         super().check()
         smooth = Composite.of(self).holder_exponent == 1
-        require(smooth, "holder_exponent", "this result needs a smooth loss: holder_exponent 1")
+        require(smooth, "holder_exponent", "this result needs a smooth loss: `holder_exponent` 1")
         if (self.initial_distance is None) == (self.expected_optimization_error is None):
-            detail = "give one of initial_distance and expected_optimization_error"
+            detail = "give one of `initial_distance` and `expected_optimization_error`"
             raise InputError(detail, "/initial_distance")
         fixed = isinstance(self.draws, Sequence) or self.sampling is Sampling.CYCLIC
         if self.expected_optimization_error is not None and not fixed:
-            detail = "expected_optimization_error must be conditional on the indices: give indices or a seed"
+            detail = (
+                "`expected_optimization_error` must be conditional on the indices: give `indices` or a `seed`"
+            )
             raise PreconditionFailed(detail, "/expected_optimization_error")
 
     @memo

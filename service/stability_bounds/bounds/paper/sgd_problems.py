@@ -95,6 +95,6 @@ def _require_single_draws(run: SgdRun, *, constant_step: bool) -> None:
     if run.sampling is Sampling.FULL_BATCH:
         raise PreconditionFailed(refusal("full_batch sampling"), "/sampling")
     if constant_step and not isinstance(run.schedule, Constant):
-        raise PreconditionFailed(refusal("a step_size that varies"), "/step_size")
+        raise PreconditionFailed(refusal("a `step_size` that varies"), "/step_size")
     size = run.draws.batch_size
-    require(size == 1, "batch_size", refusal("a batch_size of {size}"), size=size)
+    require(size == 1, "batch_size", refusal("a `batch_size` of {size}"), size=size)

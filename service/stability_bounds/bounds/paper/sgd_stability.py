@@ -114,7 +114,9 @@ class NonsmoothStability(SgdStability):
 
     def each_beta(self) -> Floats:
         if not isinstance(self.draws, Sequence):
-            detail = "on a nonsmooth loss beta_i depends on the order of the draws: give indices or a seed"
+            detail = (
+                "on a nonsmooth loss beta_i depends on the order of the draws: give `indices` or a `seed`"
+            )
             raise PreconditionFailed(detail, "/per_example")
         distances = NonsmoothRun(self.schedule, self.iterate, self.lipschitz).distances(self.draws)
         return self.draws.in_order(self.lipschitz * distances)

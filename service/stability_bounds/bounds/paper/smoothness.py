@@ -29,7 +29,9 @@ def gradient_from_excess(exponent: Real, smoothness: Real, penalty_smoothness: R
 def self_bounding_constant(exponent: Real, smoothness: Real, initial_gradient: Real | None) -> Real:
     """Eq 3.9."""
     if initial_gradient is None:
-        require(exponent > 0, "initial_gradient", "initial_gradient is required when holder_exponent is 0")
+        require(
+            exponent > 0, "initial_gradient", "`initial_gradient` is required when `holder_exponent` is 0"
+        )
         initial_gradient = 0.0
     return holder.self_bounding(exponent, smoothness) + choose(exponent > 0, 0.0, initial_gradient)
 

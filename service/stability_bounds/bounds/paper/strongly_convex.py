@@ -152,7 +152,7 @@ class StronglyConvexFastGap(StatedStability):
         problem, bound = Composite.of(self), self.excess_loss_bound
         excess = sum(problem.expected_excess(self.size, self.expected_optimization_error).values())
         if bound is None:
-            lipschitz = given(self.lipschitz, "lipschitz", "unless excess_loss_bound is given")
+            lipschitz = given(self.lipschitz, "lipschitz", "unless `excess_loss_bound` is given")
             bound = lipschitz * problem.distance(excess)
         return bound, problem.variance(excess)
 

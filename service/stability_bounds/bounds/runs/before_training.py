@@ -41,7 +41,7 @@ class NotYetDrawn(Draws):
     def weighted_counts(self, weights: Weights) -> Floats:
         if self.sampler.sampling is not Sampling.FULL_BATCH:
             sampling = self.sampler.sampling
-            detail = f"per_example needs the indices of {sampling} sampling: give indices or a seed"
+            detail = f"`per_example` needs the indices of {sampling} sampling: give `indices` or a `seed`"
             raise PreconditionFailed(detail, "/per_example")
         return np.full(self.room_for_each(), self.mean(weights))
 

@@ -48,7 +48,7 @@ class Draws(ABC):
     def room_for_each(self) -> int:
         step_by_step(0, self.n)
         if self.n > LIST_LENGTH:
-            raise LimitExceeded(f"per_example can list at most {LIST_LENGTH} values", "/per_example")
+            raise LimitExceeded(f"`per_example` can list at most {LIST_LENGTH} values", "/per_example")
         return int(self.n)
 
 
@@ -66,7 +66,7 @@ class Counts(Draws):
     def _each_draw(self, weights: Weights) -> Real:
         if not isinstance(weights, Geometric) or anywhere(weights.rate > 0):
             covered = "the last iterate of constant steps on a convex loss"
-            detail = f"counts suffice only for {covered}; give indices"
+            detail = f"`counts` suffice only for {covered}; give `indices`"
             raise PreconditionFailed(detail, "/counts")
         return weights.largest / self.batch_size
 

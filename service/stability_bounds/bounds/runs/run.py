@@ -41,11 +41,13 @@ class SgdRun(Batched, Stepped, Bound):
     def check(self) -> None:
         stated = [name for name in _DESCRIPTIONS if getattr(self, name) is not None]
         if len(stated) > 1:
-            raise InputError(f"give {stated[0]} or {stated[1]}, but not both", f"/{stated[1]}")
+            raise InputError(f"give `{stated[0]}` or `{stated[1]}`, but not both", f"/{stated[1]}")
         if self.seed is not None and stated not in ([], ["sampling"]):
-            raise InputError(f"a seed belongs to a sampler, and {stated[0]} leave nothing to draw", "/seed")
+            raise InputError(
+                f"a `seed` belongs to a sampler, and `{stated[0]}` leave nothing to draw", "/seed"
+            )
         if self.batches is not None and self.batch_size is not None:
-            raise InputError("batches have their own sizes, so give no batch_size", "/batch_size")
+            raise InputError("`batches` have their own sizes, so give no `batch_size`", "/batch_size")
 
     @property
     def _batch(self) -> Real:
@@ -64,7 +66,7 @@ class SgdRun(Batched, Stepped, Bound):
         else:
             return Schedule.of(self.step_size, self.steps)
         if self.steps is not None:
-            message = "steps is {stated}, but the draws make {steps}"
+            message = "`steps` is {stated}, but the draws make {steps}"
             require(self.steps == steps, "steps", message, stated=self.steps, steps=steps)
         return Schedule.of(self.step_size, steps)
 
@@ -75,7 +77,7 @@ class SgdRun(Batched, Stepped, Bound):
                 require_length("counts", len(self.counts), "n", self.n)
             counts = np.asarray(self.counts, dtype=np.float64)
             return Counts(np.float64(len(counts)), self._batch, counts)
-        n, steps = given(self.n, "n", "unless counts are given"), self.schedule.steps
+        n, steps = given(self.n, "n", "unless `counts` are given"), self.schedule.steps
         if self.batches is not None:
             sizes = np.fromiter(map(len, self.batches), np.int64, len(self.batches))
             indices = np.fromiter(chain.from_iterable(self.batches), np.int64)

@@ -18,7 +18,9 @@ def minimiser_distance(n: Real, lipschitz: Real, strong_convexity: Real) -> Real
 def distance_to_minimiser(strong_convexity: Real, gradient_norm: Real | None, error: Real | None) -> Real:
     """How far from the minimiser a model with this gradient norm, or this optimisation error, can be."""
     if error is None:
-        return given(gradient_norm, "gradient_norm", "unless optimization_error is given") / strong_convexity
+        return (
+            given(gradient_norm, "gradient_norm", "unless `optimization_error` is given") / strong_convexity
+        )
     by_error = np.sqrt(2 * error / strong_convexity)
     return by_error if gradient_norm is None else np.minimum(by_error, gradient_norm / strong_convexity)
 

@@ -138,7 +138,7 @@ class NonsmoothModelStability(ModelStability):
         holder = None
         if self.smoothness is not None or self.holder_exponent is not None:
             exponent = np.float64(1.0) if self.holder_exponent is None else self.holder_exponent
-            holder = exponent, given(self.smoothness, "smoothness", "with holder_exponent")
+            holder = exponent, given(self.smoothness, "smoothness", "with `holder_exponent`")
         return NonsmoothRun(self.schedule, self.iterate, self.lipschitz, self.strong_convexity, holder)
 
     @memo
