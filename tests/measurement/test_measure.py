@@ -3,6 +3,8 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import joblib
 import numpy as np
@@ -26,6 +28,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.random_projection import GaussianRandomProjection
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import stability_bounds as sb
 from tests.support.live import is_gone, wait_until
@@ -264,6 +267,7 @@ def test_bad_input_is_refused_with_its_cause(arguments, options, message):
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
+@pytest.mark.slow
 def test_every_back_end_gives_the_same_answer(backend):
     """Ray's back end is built on `multiprocessing`'s, which cannot stream its results."""
     learner = ExtraTreeRegressor()
@@ -297,6 +301,7 @@ sb.measure(learner, np.eye(9), np.arange(9), n_jobs=2)
 """
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_workers():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", ENDLESS], **pipes) as process:
@@ -304,3 +309,26 @@ def test_ctrl_c_stops_the_workers():
         process.send_signal(signal.SIGINT)
         assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
     wait_until(lambda: is_gone(worker))
+
+
+def test_measurements_that_overlap_leave_blas_as_it_was():
+    def threads():
+        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+    def measure(own, awaited):
+        def learner(X, y, seed):
+            own.set()
+            assert awaited.wait(30)
+            return lambda rows: rows[:, 0]
+
+        sb.measure(learner, np.eye(10), np.arange(10.0), neighbours=2)
+
+    first_began, second_began, first_ended = Event(), Event(), Event()
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as pool:
+        before, first = threads(), pool.submit(measure, first_began, second_began)
+        assert first_began.wait(30)
+        second = pool.submit(measure, second_began, first_ended)
+        first.result()
+        first_ended.set()
+        second.result()
+        assert threads() == before

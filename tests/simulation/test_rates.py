@@ -30,6 +30,7 @@ def test_every_recipe_runs_the_slides_settings_and_keeps_its_promise(bench):
         assert all(row.excess_risk < (row.expected_excess_risk_bound or np.inf) for row in rows)
 
 
+@pytest.mark.slow
 def test_the_exponent_s_standard_error_is_its_spread_over_seeds(bench):
     request = {
         "data": bench.upload(constant=[1] * 4, y=[0, 0, 1, 1]),

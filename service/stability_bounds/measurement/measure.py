@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from joblib import delayed
 from pydantic import Field, field_validator
-from threadpoolctl import threadpool_limits
 
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Floats, Model, Natural, Whole
@@ -22,7 +21,7 @@ from stability_bounds.measurement.losses import (
     RowLosses,
     default_loss,
 )
-from stability_bounds.measurement.parallel import chosen_workers, in_order
+from stability_bounds.measurement.parallel import chosen_workers, in_order, on_one_thread
 from stability_bounds.measurement.rows import as_array, count, indexable
 from stability_bounds.measurement.split import Split
 
@@ -59,7 +58,7 @@ def measure(
     tasks = (delayed(refit)(learner, features, labels, *fit) for fit in _fits(split))
 
     with (
-        threadpool_limits(None if chosen else 1),  # as in a worker, since BLAS's threads slow small fits down
+        nullcontext() if chosen else on_one_thread(),
         closing(in_order(tasks, chosen or _worthwhile_workers(learner, features, labels, split))) as results,
         progress_bar(len(split.positions)) as bar,
     ):
