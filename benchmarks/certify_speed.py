@@ -116,7 +116,7 @@ def separated_classes(http: httpx.Client, folder: Path) -> None:
             path := folder / "apart.csv", index=False
         )
         name = f"{classes} separated classes, {rows:,} rows, {levels} levels"
-        compare(http, name, path, lambda path=path: usual_pipeline(pd.read_csv(path)), 2, 1)
+        compare(http, name, path, lambda path=path: usual_pipeline(pd.read_csv(path)), 2, 2)
 
 
 def mixed_table(rows: int, words: int = 40) -> Table:

@@ -129,7 +129,7 @@ def test_a_regressor_is_certified_by_stability():
         (DecisionTreeClassifier(max_depth=1), {}, "not a fitted linear model"),
         (make_pipeline(KBinsDiscretizer(), RidgeClassifier()), {}, "KBinsDiscretizer"),
         (make_pipeline(StandardScaler(), RidgeClassifier()), {"feature_norm": 9}, "fitted to the rows"),
-        (RidgeClassifier(), {"method": "stability"}, "stability needs loss and feature_norm"),
+        (RidgeClassifier(), {"method": "stability"}, "stability needs `loss` and `feature_norm`"),
         (PoissonRegressor(), REGRESSION, "PoissonRegressor is not known to predict its linear score"),
         (PLSRegression(), REGRESSION, "PLSRegression is not known"),
         (
@@ -148,12 +148,12 @@ def test_a_model_that_is_not_covered_is_refused_by_name(model, options, message)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"classes": None}, "classes must list 3 labels"),
+        ({"classes": None}, "`classes` must list 3 labels"),
         ({"classes": [0, 1, 7]}, "does not list: '2'"),
         ({"classes": [0, 1, "1"]}, "listed twice"),
         ({"intercept": 1}, "1 intercepts for 3"),
         ({"weights": [[1] * 4, [1] * 4, [1]]}, "differ in length"),
-        ({"positive": 1}, "classes, or else a positive"),
+        ({"positive": 1}, "`classes`, or else `positive`"),
         ({"features": ROWS[:, :3]}, "4 weights, and the table has 3"),
         ({"features": ROWS * np.nan}, "must be a number"),
         ({"features": ROWS[:, 0]}, "rows of numbers"),

@@ -63,6 +63,6 @@ def _covered_steps(request: ExistingLinearModel, ridge: float, factor: float) ->
         return (
             f"The {request.training_loss.name} loss is not smooth, so no step size is safe by itself: their bound for it "
             f"grows with eta0 times the square root of the number of steps. Use {settings} with a small eta0, "
-            "which /v1/assess can check, or a smooth loss."
+            "which assess can check, or a smooth loss."
         )
     return f"They cover {settings}, with eta0 <= {1 / (factor * (smoothness + ridge)):.3g}."

@@ -192,7 +192,7 @@ def _assumptions(request: ExistingLinearModel, methods: dict[Method, float]) -> 
         )
     if "stability" in methods:
         yield "The loss, the ridge, the features, their scaling and the certified loss were fixed without these rows."
-        yield "feature_norm, and label_bound if it is given, hold for every possible row."
+        yield "`feature_norm`, and `label_bound` if it is given, hold for every possible row."
 
 
 def _on_parameters(request: ExistingLinearModel, count: int) -> CertificateNote:

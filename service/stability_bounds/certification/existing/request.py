@@ -105,11 +105,11 @@ class ExistingLinearModel(Model):
     def _fields_belong_together(self) -> Self:
         inline = [self.features is not None, self.labels is not None]
         if not (all(inline) if self.data is None else not any(inline)):
-            raise ValueError("give features and labels, or else data")
+            raise ValueError("give `features` and `labels`, or else `data`")
         if self.data is not None and self.positive is not None:
-            raise ValueError("with data, the positive class is data.positive")
+            raise ValueError("with `data`, the positive class is `data.positive`")
         if self.data is not None and self.data.classes is not None:
-            raise ValueError("list the classes in classes, or name the positive one with data.positive")
+            raise ValueError("list the classes in `classes`, or name the positive one with `data.positive`")
         self._check_shapes()
         self._check_task()
         if self.method == "counting" and not self.classifies:
@@ -129,9 +129,9 @@ class ExistingLinearModel(Model):
                 f"there are {np.size(self.intercept)} intercepts for {len(lines)} lists of weights"
             )
         if (self.classes is not None or len(lines) > 1) and len(self.classes or ()) != max(2, len(lines)):
-            raise ValueError(f"classes must list {max(2, len(lines))} labels, in the order of the scores")
+            raise ValueError(f"`classes` must list {max(2, len(lines))} labels, in the order of the scores")
         if self.classes is not None and self._splits_labels:
-            raise ValueError("give classes, or else a positive class or threshold")
+            raise ValueError("give `classes`, or else `positive` or `data.threshold`")
 
     def _check_task(self) -> None:
         subject: str = self.scikit_learn.estimator if self.scikit_learn else "a classifier"
@@ -141,22 +141,22 @@ class ExistingLinearModel(Model):
             raise ValueError(f"{subject} does not fit the {self.loss.name} loss")
         for name in _OF_REGRESSION if self.classifies else _OF_CLASSES:
             if getattr(self, name) is not None:
-                raise ValueError(f"{name} does not apply to {subject}")
+                raise ValueError(f"`{name}` does not apply to {subject}")
         if not self.classifies and self._splits_labels:
-            raise ValueError(f"{subject} has no classes, so no positive or threshold")
+            raise ValueError(f"{subject} has no classes, so no `positive` or `data.threshold`")
         if not self.classifies and self.clip is None:
-            raise ValueError("regression needs clip")
+            raise ValueError("regression needs `clip`")
 
     def _check_training(self) -> None:
         loss = self.training_loss
         if (loss.ridge > 0) == (self.scikit_learn is not None):
-            raise ValueError("give a loss.ridge above 0, or else scikit_learn")
+            raise ValueError("give a `loss.ridge` above 0, or else `scikit_learn`")
         if len(self.weight_lines) == 1:
             loss.require_single_score()
         if not loss.family.convex:
             raise ValueError(f"a certificate needs a convex loss, and {loss.name} is not")
         if loss.name == "squared" and not self.classifies and self.label_bound is None:
-            raise ValueError("the squared loss needs label_bound")
+            raise ValueError("the squared loss needs `label_bound`")
 
     @property
     def _splits_labels(self) -> bool:
@@ -174,7 +174,7 @@ class ExistingLinearModel(Model):
         if self.method == "counting":
             return "was not asked for"
         if self.loss is None or self.feature_norm is None:
-            return "needs loss and feature_norm"
+            return "needs `loss` and `feature_norm`"
         scores, settings = len(self.weight_lines), self.scikit_learn
         is_softmax = self.loss.name in ("logistic", "softmax") and (
             settings is None or settings.estimator == "LogisticRegression"

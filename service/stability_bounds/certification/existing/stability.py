@@ -94,12 +94,12 @@ def _check_bounds(request: ExistingLinearModel, norm: float, features: Features,
     norms = row_norms(features)
     if norms.max() > norm * _ROUNDING:
         detail = (
-            f"row {norms.argmax()} has norm {norms.max():.6g}, above feature_norm = {norm:g}. "
+            f"row {norms.argmax()} has norm {norms.max():.6g}, above `feature_norm` = {norm:g}. "
             "Clip or normalise each row before training; the largest observed norm is not a bound"
         )
         raise PreconditionFailed(detail, "/feature_norm")
     if request.label_bound is not None and np.abs(labels).max() > request.label_bound:
-        detail = f"a label has size {np.abs(labels).max():.6g}, above label_bound = {request.label_bound:g}"
+        detail = f"a label has size {np.abs(labels).max():.6g}, above `label_bound` = {request.label_bound:g}"
         raise PreconditionFailed(detail, "/label_bound")
 
 
