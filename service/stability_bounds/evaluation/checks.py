@@ -60,8 +60,8 @@ def _summarises(value: float, others: Floats) -> bool:
     return bool((is_rounded or miss <= 1e-12 * abs(value)) and not (others == value).any())
 
 
-def notes(sample: Sample, intervals: Sequence[MetricInterval]) -> Iterator[EvaluationNote]:
-    """`intervals` are all the evaluation's."""
+def notes(sample: Sample, intervals: Sequence[MetricInterval], featured: str) -> Iterator[EvaluationNote]:
+    """Of many candidates, only the `featured` one gets notes on its intervals."""
     yield from _on_tables(sample)
     yield from sample.notes
     for grouping in sample.groupings_in_use():
@@ -74,7 +74,7 @@ def notes(sample: Sample, intervals: Sequence[MetricInterval]) -> Iterator[Evalu
             detail = f"No listed group of {column} holds {counted(outside, 'rows')}, which {fate}."
             yield EvaluationNote(kind="unlisted_groups", detail=detail)
     for one in intervals:
-        if one.group is None and one.of != "difference":
+        if one.group is None and one.of in {"model", "baseline", featured} - {"difference"}:
             yield from _on_interval(one)
     if wide := sum(interval.note is not None for interval in intervals):
         detail = (
@@ -106,6 +106,9 @@ def _on_interval(one: MetricInterval) -> Iterator[EvaluationNote]:
             "positive label, and are not the other class's probabilities."
         )
         yield EvaluationNote(kind="reversed_scores", detail=detail)
+    if one.metric == "macro_f1":
+        detail = "The interval of macro F1 is wide, since it averages those of the classes."
+        yield EvaluationNote(kind="wide_intervals", detail=detail)
     if one.clipped:
         value = "unknown or infinite" if one.observed_unclipped is None else rounded(one.observed_unclipped)
         detail = (

@@ -121,11 +121,11 @@ class Classes:
 
     def _check_listing(self, pointer: str) -> None:
         codes, output = self.of_columns[pointer], self._options.outputs.get(pointer)
-        place = pointer if output is None else f"{pointer}/classes"
+        blamed = pointer if output is None else f"{pointer}/classes"
         if len(set(codes.tolist())) < len(codes):
-            raise InputError("a class is listed twice", place)
+            raise InputError("a class is listed twice", blamed)
         if codes.min() >= len(self._present):
-            raise InputError(f"no listed class is one of the labels, {listed(self._present)}", place)
+            raise InputError(f"no listed class is one of the labels, {listed(self._present)}", blamed)
         if output is not None and output.probabilities is not None:
             remedy = "Give it a column of probabilities too, even if that is 0 throughout"
             self._label_cells.refuse(~np.isin(self.true, codes), "not one of the model's `classes`", remedy)

@@ -58,7 +58,7 @@ def evaluate(
         rows=selection.count,
         units=sample.whole.unit_count,
         assumptions=list(statement.assumptions(sample)),
-        notes=list(dict.fromkeys(checks.notes(sample, intervals))),
+        notes=list(dict.fromkeys(checks.notes(sample, intervals, stated[0].of))),
         data_sha256=table.sha256,
         files=files,
         request=RecordedOptions.model_construct(

@@ -124,9 +124,9 @@ def select_rows(
         }
         if len(shared) < len(options.where):
             unfiltered.add(name)
-        for place, conditions in (("/where", shared), (f"{pointer}/where", own)):
+        for blamed, conditions in (("/where", shared), (f"{pointer}/where", own)):
             for column, value in conditions.items():
-                source = _kept(source, groups(dataset, column, place), column, spell(value), place)
+                source = _kept(source, groups(dataset, column, blamed), column, spell(value), blamed)
         sources[name] = source
     if options.match_on is not None:
         sources = _paired(sources, options.match_on, unfiltered)

@@ -116,7 +116,8 @@ def on_intervals(sample: Sample, stated: Sequence[MetricInterval], count: int) -
         )
     if sample.averaged is not None:
         groups = counted(len(sample.averaged.groups.names), "groups")
-        asides.append(f"as a mean over the {groups} of {quoted(sample.averaged.column)}")
+        whose = "" if sample.averaged.is_listed else " that these rows have"
+        asides.append(f"as a mean over the {groups} of {quoted(sample.averaged.column)}{whose}")
     if sample.folds is not None:
         asides.append(f"as a mean over the models of the {counted(len(sample.folds.groups.names), 'folds')}")
     claims = f"{', '.join([population, *asides])}{',' * bool(asides)} {_joined([claim(one) for one in stated], 'and', ',')}"

@@ -147,7 +147,8 @@ def _with_empty_group(found: ExactLabels) -> ExactLabels:
 
 def listed_groups(found: ExactLabels, wanted: Sequence[LabelValue]) -> ExactLabels:
     """The wanted groups in their order, each once and as the rows spell it."""
-    positions = [found.position(one) for one in wanted]
+    by_text = {name: at for at, name in enumerate(found.names)}  # which spares most of them a search
+    positions = [by_text[spell(one)] if spell(one) in by_text else found.position(one) for one in wanted]
     named = {
         found.names[at] if at >= 0 else spell(one): at for one, at in zip(wanted, positions, strict=True)
     }
