@@ -21,7 +21,7 @@ SIMULATIONS = [job for kind, job in KINDS.items() if kind != "certify"]
 # Each function's request models, the keywords that only Python has, and the fields that only HTTP has.
 FUNCTIONS = {
     "assess": ([Setup], "", ""),
-    "curves": ([Setup], "vary values setup", ""),
+    "curves": ([Setup], "vary values quantity setup", ""),
     "plan": ([PlanRequest], "", ""),
     "evaluate": ([EvaluationOptions], "X y clip threshold cv reading", ""),
     "plan_evaluation": ([EvaluationPlanRequest], "", ""),

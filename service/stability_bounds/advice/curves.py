@@ -45,6 +45,8 @@ class CurvesRequest(Model):
     vary: Annotated[str, Field(json_schema_extra={"enum": list(DOMAINS)})]
     """A dotted path to a number that the set-up gives: one of its assessment's `variables`."""
     values: Values
+    quantity: Annotated[str, Field(json_schema_extra={"enum": list(Best.model_fields)})] | None = None
+    """Only this quantity's curves, with the set-up's own bound marked among them."""
 
 
 class Curve(Model):
@@ -64,6 +66,8 @@ class Curves(PlottedResult):
     vary: str
     axis: list[float]
     curves: list[Curve]
+    marked: list[float] | None = None
+    """With `quantity`: the set-up's own input, and its least bound."""
 
     def sentence(self) -> str:
         ends = f"from {min(self.axis):g} to {max(self.axis):g}"
@@ -108,6 +112,8 @@ class Curves(PlottedResult):
         is_level = len(set(levels)) == 1
         if not is_level:
             series.append(Series(label="Vacuous from here", x=self.axis, y=levels, style="dashed"))
+        if self.marked is not None:
+            series.append(Series(label="Your set-up", x=[self.marked[0]], y=[self.marked[1]], style="points"))
         name = quantity.replace("_", " ")
         return Chart(
             title=f"Not guarantees: the {name}" if name.startswith("estimated") else f"Bounds on the {name}",
@@ -140,7 +146,7 @@ def curves(request: CurvesRequest) -> Curves:
 
     found: dict[tuple[str, str], Curve] = {}
     with np.errstate(all="ignore"), blaming("/setup"):
-        facts_of(setup)  # refuses a set-up that contradicts itself
+        own = facts_of(request.setup)  # refuses a set-up that contradicts itself
         points: dict[int, Facts] = {}
         for place, value in enumerate(axis):
             with suppress(PreconditionFailed):  # such as a batch that is larger than this n
@@ -148,7 +154,10 @@ def curves(request: CurvesRequest) -> Curves:
                 _require_few_steps(points.values())
         for place, facts in points.items():
             _add_point(found, Chain(facts), place, count)
-    return Curves(vary=path, axis=axis.tolist(), curves=list(found.values()))
+        least = Chain(own).least(request.quantity) if request.quantity else np.nan
+    wanted = [curve for curve in found.values() if request.quantity in (None, curve.quantity)]
+    marked = None if np.isnan(least) else [variables[path], float(least)]
+    return Curves(vary=path, axis=axis.tolist(), curves=wanted, marked=marked)
 
 
 def _add_point(found: dict[tuple[str, str], Curve], chain: Chain, place: int, count: int) -> None:

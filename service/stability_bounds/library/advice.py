@@ -94,6 +94,7 @@ def curves(
     *,
     vary: str,
     values: ArrayLike | Fields,
+    quantity: str | None = None,
     n: int | None = None,
     features: int | None = None,
     classes: int | None = None,
@@ -118,6 +119,8 @@ def curves(
         The input to vary, such as `"n"` or `"estimator.params.C"`: one of the assessment's `variables`.
     values
         Its values: a list, or a span such as `{"start": 100, "stop": 1e6, "count": 20, "scale": "log"}`.
+    quantity
+        One quantity to keep, such as `"gap"`. The set-up's own bound is then marked on the figure.
     estimator, n, features, classes, training_error, feature_norm, label_bound, loss, algorithm
         The set-up, as `assess` takes it.
     model, comparator, bits, missed_probability, delta, two_sided
@@ -125,8 +128,8 @@ def curves(
     setup
         The same keywords as one mapping, such as a plan's `setup`.
     """
-    stated = given(locals(), but=("vary", "values", "setup"))
-    fields = {"setup": {**(setup or {}), **stated}, "vary": vary, "values": values}
+    stated = given(locals(), but=("vary", "values", "quantity", "setup"))
+    fields = {"setup": {**(setup or {}), **stated}, "vary": vary, "values": values, "quantity": quantity}
     return tracing.curves(request_of(tracing.CurvesRequest, fields))
 
 

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -239,3 +240,39 @@ def test_a_broken_link_says_so(visit, screen, request_):
     expect(page.get_by_role("alert")).to_contain_text("This link cannot be shown")
     page.get_by_role("link", name="Start afresh").click()
     expect(page.locator("h1")).to_be_visible()
+
+
+def test_none_can_be_typed_for_a_parameter_whose_default_is_a_number(visit):
+    estimator = {"name": "SGDClassifier", "params": {"fit_intercept": False}}
+    page = visit("assess", request={"n": 1000, "feature_norm": 1, "estimator": estimator})
+    page.get_by_text("More options").click()
+    field(page, "tol").fill("None")
+    expect(page.locator(".figure")).to_be_visible()
+    page.reload()
+    expect(field(page, "tol")).to_have_value("None")
+
+
+def test_the_planner_is_offered_only_where_it_gives_a_plan(visit):
+    page = visit("assess", plan=PLAN, refusals=[422])
+    for example in ("Logistic regression", "One pass of SGD", "Training for too long"):
+        press(page, example)
+        expect(page.locator(".planner table")).to_be_visible()
+    for example in ("A random forest", "A known stability"):
+        press(page, example)
+        expect(page.get_by_text("How should I train?")).to_have_count(0)
+
+
+def test_the_next_step_the_link_and_the_picture_follow_the_chosen_quantity(visit):
+    request = {"n": 10_000, "features": 20, "feature_norm": 1, "estimator": {"name": "LinearSVC"}}
+    page = visit("assess", request=request, quantity="gap")
+    expect(page.locator(".notice.next")).to_contain_text("change “C” from 1 to")
+    remedy = page.locator(".verdict .notice.warning button").first
+    promised = remedy.inner_text().split("gives ")[1]
+    remedy.click()
+    expect(page.locator(".verdict .figure")).to_have_text(promised)
+    expect(page.locator("canvas")).to_be_visible()
+    picture = " ".join(re.findall(r">([^<>]+)</text>", downloaded(page, "SVG").decode()))
+    assert all(label.split()[-1] in picture for label in drawn_charts(page)[0]) and "error gap" not in picture
+    page.locator(".provenance a").first.click()
+    expect(page.locator(".entry .figure")).to_have_text(promised)
+    expect(field(page, "Examples n")).to_have_value("10000")

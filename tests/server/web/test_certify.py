@@ -4,6 +4,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.jobs import result_of, submit
 from tests.support.pages import (
     downloaded,
     drop,
@@ -57,7 +58,7 @@ def test_certificates_stand_side_by_side_each_beside_its_own_settings(visit, ser
     press(page, "Try a made-up table")
     field(page, "Chance of failure δ").fill("2")
     press(page, "Train and certify")
-    expect(error_beside(page, "Chance of failure δ")).to_contain_text("less than 1")
+    expect(error_beside(page, "Chance of failure δ")).to_contain_text("below 0.5")
     field(page, "Chance of failure δ").fill("0.01")
     dataset = state_of(page)["request"]["data"]["dataset"]
     page.get_by_role("button", name="Train and certify").dblclick()
@@ -138,3 +139,54 @@ def test_a_libsvm_files_label_is_the_first_choice_of_target(visit):
     page = visit("certify")
     drop(page, "points", "+1 1:0.5 2:0.1\n-1 1:0.2 2:0.7\n" * 10)
     expect(field(page, "Column to predict").locator(":checked")).to_have_text("label")
+
+
+def certified(visit, server, name, **request):
+    rows = "".join(
+        f"{(row * 37) % 101},{row % 7},{(row * 37) % 101 * 300 + row % 13 * 900}\n" for row in range(400)
+    )
+    dataset = server.post("/v1/datasets", params={"name": name}, content="area,rooms,price\n" + rows).json()[
+        "id"
+    ]
+    job = submit(server, {"kind": "certify", "data": {"dataset": dataset, "task": "regression"}, **request})
+    result = result_of(server, job)
+    return visit("certify", job=job, refusals=[404, 422]), dataset, result
+
+
+def test_scoring_shows_the_files_notes_has_the_settings_and_takes_a_drop_that_just_misses(visit, server):
+    page, _, _ = certified(visit, server, "houses to score")
+    expect(page.locator(".scoring")).to_be_visible()
+    address = page.url
+    page.evaluate(
+        """text => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([text], "new.csv"));
+            const clientY = document.querySelector(".scoring .drop").getBoundingClientRect().top - 10;
+            document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, clientY, bubbles: true}));
+        }""",
+        "Houses for sale\n\narea;rooms\n1,234;2\n2,345;3\n",
+    )
+    expect(page.locator(".scoring .notice.error")).to_contain_text("“Decimal mark: comma”")
+    press(page, "Read these rows differently")
+    field(page, "Decimal mark").select_option(label="Comma")
+    press(page, "Read it again")
+    expect(page.locator(".scoring")).to_contain_text("2 rows scored")
+    expect(page.locator(".scoring .notice.warning").first).to_contain_text("above")
+    assert page.url == address
+
+
+def test_a_deleted_tables_certificate_is_listed_in_the_targets_units_and_can_be_deleted(visit, server):
+    page, dataset, result = certified(visit, server, "houses to delete", metric="squared")
+    job = state_of(page)["job"]
+    server.delete(f"/v1/datasets/{dataset}")
+    page.reload()
+    expect(page.locator("main")).to_contain_text("This table has been deleted")
+    row = page.locator(".certificates tr[aria-current]")
+    expect(row).to_contain_text("Root mean square error")
+    shown = float(row.locator("b").inner_text().replace(",", ""))
+    assert shown == pytest.approx(result["certificate"]["error_bound"] ** 0.5, rel=1e-3)
+    row.get_by_role("button", name="Delete").click()
+    press(page, "Delete it")
+    expect(page.locator(".job")).to_have_count(0)
+    expect(page.get_by_role("heading", name="Your certificates")).to_be_visible()
+    assert server.get(f"/v1/jobs/{job}").status_code == 404

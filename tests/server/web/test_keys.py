@@ -65,3 +65,9 @@ def test_a_key_is_asked_for_only_when_needed_and_stays_out_of_links_and_code(vis
 
     press(page, "Forget key")
     expect(page.get_by_role("dialog")).to_be_visible()
+
+
+def test_a_returning_user_is_asked_for_the_key_on_certify(visit, locked):
+    page = visit("certify", url=locked.url, refusals=[401])
+    give(page, KEY)
+    expect(page.locator(".certificates")).not_to_contain_text("needs a key")

@@ -48,7 +48,8 @@ def test_figure_1_takes_one_click_keeps_both_panels_and_its_link_starts_nothing(
     assert newest[::-1] == [*first, *jobs_in_link(page)]
 
     page.locator(".run .open", has_text="Nonsmooth · n 30, 60").click()
-    expect(page.locator("canvas")).to_have_count(1)
+    expect(page.locator("canvas")).to_have_count(2)
+    page.goto(page.url.replace(f"{jobs_in_link(page)[0]}%2C", ""))
     expect(page.get_by_role("checkbox", name="Smooth", exact=True)).not_to_be_checked()
     expect(page.locator(".chip")).to_have_count(0)
     assert json.loads(output_of_copied(page, "curl")) == json.loads(downloaded(page, "Download JSON"))
@@ -118,3 +119,35 @@ def test_earlier_runs_come_in_pages(visit, server):
     press(page, "Older")
     expect(page.locator(".run").first).to_contain_text("seed 101")
     expect(page.locator(".run").first).to_contain_text("succeeded")
+
+
+def test_a_list_takes_bare_commas_a_case_stays_unticked_and_a_job_deleted_elsewhere_runs_again(visit, server):
+    page = visit("simulations", request=SMALL, refusals=[404])
+    field(page, "Sample sizes n").fill("100,200")
+    smooth = page.get_by_role("checkbox", name="Smooth", exact=True)
+    smooth.uncheck()
+    expect(page.get_by_text("Choose at least one.")).to_be_visible()
+    assert state_of(page)["request"]["n"] == [100, 200] and not smooth.is_checked()
+    smooth.check()
+    run(page)
+    expect(page.locator("canvas")).to_have_count(1)
+    first, address = jobs_in_link(page), page.url
+    server.delete(f"/v1/jobs/{first[0]}")
+    run(page)
+    expect(page).not_to_have_url(address)
+    expect(page.locator("canvas")).to_have_count(1)
+
+
+def test_three_optimisers_draw_their_distances_against_the_epochs(visit):
+    page = visit("simulations")
+    press(page, "Three optimisers")
+    expect(page.locator("canvas").first).to_be_visible()
+    rows = json.loads(downloaded(page, "Download JSON"))["rows"]
+    distances = [
+        [[row["epoch"], row["distance"]] for row in rows if row["algorithm"] == at] for at in range(3)
+    ]
+    assert distances in [list(chart.values()) for chart in drawn_charts(page)]
+    page.reload()
+    press(page, "Remove optimiser 2")
+    assert [one["name"] for one in state_of(page)["request"]["algorithms"]] == ["sgd", "adam"]
+    expect(page.locator(".chip")).to_have_count(0)

@@ -1,26 +1,27 @@
 // A bound's answer: its number, its sentence and its parts.
 
 import { linkTo } from "../lib/address.js";
-import { bound, GUARANTEES, lowerBound, number, percent, plainly, words } from "../lib/format.js";
+import { bound, GUARANTEES, number, words } from "../lib/format.js";
 import { html } from "../lib/ui.js";
 import { inPageWords } from "../lib/vocabulary.js";
 import { Badge } from "./parts.js";
 
-const WEAK_DELTA = 0.2;
+const WEAK_CONFIDENCE = 80;
 
-export const BoundLink = ({ id }) => html`<a class="id" href=${linkTo("catalogue", { id })}>${id}</a>`;
+/** With `inputs`, the catalogue opens on them. */
+export const BoundLink = ({ id, inputs }) =>
+  html`<a class="id" href=${linkTo("catalogue", { id, request: inputs })}>${id}</a>`;
 
 /** It gives the confidence that the `statement` claims, since a large delta makes no high probability. */
 export function GuaranteeBadge({ guarantee, statement }) {
-  const delta = Number(statement?.match(/probability at least 1 - (\S+)/)?.[1]);
-  if (guarantee !== "high_probability" || !delta) {
+  const confidence = statement?.match(/probability at least ([\d.]+)%/)?.[1];
+  if (guarantee !== "high_probability" || !confidence) {
     const tone = ["estimate", "rate_only"].includes(guarantee) ? "warning" : "plain";
     return html`<${Badge} tone=${tone}>${GUARANTEES[guarantee]}<//>`;
   }
-  const confidence = `${delta < 1e-4 ? `1 − ${number(delta)}` : percent(1 - delta, lowerBound)} confidence`;
-  return delta > WEAK_DELTA
-    ? html`<${Badge} tone="warning">Only ${confidence}<//>`
-    : html`<${Badge}>${confidence}<//>`;
+  return confidence < WEAK_CONFIDENCE
+    ? html`<${Badge} tone="warning">Only ${confidence}% confidence<//>`
+    : html`<${Badge}>${confidence}% confidence<//>`;
 }
 
 export const figureOf = ({ value, rate }) => (value == null ? `Order ${number(rate)}` : `≤ ${bound(value)}`);
@@ -32,7 +33,7 @@ export const Headline = ({ answer, figure = figureOf(answer), children }) =>
       <${GuaranteeBadge} ...${answer} />
       ${answer.vacuous && html`<${Badge} tone="warning">Vacuous<//>`}
     </div>
-    <p class="statement">${children ?? inPageWords(plainly(answer.statement))}</p>
+    <p class="statement">${children ?? inPageWords(answer.statement)}</p>
   </div>`;
 
 /** On a phone the form scrolls the answer away, so this line stays in sight. */

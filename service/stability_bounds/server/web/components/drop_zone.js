@@ -1,26 +1,39 @@
 // Takes a file that is dropped or chosen.
 
-import { html, useEffect, useRef, useState } from "../lib/ui.js";
+import { store } from "../lib/store.js";
+import { html, useLayoutEffect, useRef } from "../lib/ui.js";
 
-/** A file that misses a zone would replace the page, so the `main` zone takes those too. */
-export function DropZone({ take, main, title, children }) {
-  const [isOver, setOver] = useState(false);
+const takers = new Map();
+const target = store(null);
+
+/** A file that missed every zone would replace the page, so the nearest zone takes it. */
+function zoneFor({ target: element, clientY }) {
+  const distance = (zone) => {
+    const { top, bottom } = zone.getBoundingClientRect();
+    return zone.contains(element) ? -1 : Math.max(top - clientY, clientY - bottom, 0);
+  };
+  return [...takers.keys()].sort((one, other) => distance(one) - distance(other))[0];
+}
+
+for (const type of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(type, (event) => {
+    if (!event.dataTransfer.types.includes("Files") || !takers.size) return;
+    event.preventDefault();
+    const zone = zoneFor(event);
+    target.set(type === "dragover" ? zone : null);
+    if (type === "drop") takers.get(zone).current(event.dataTransfer.files[0]);
+  });
+}
+
+export function DropZone({ take, title, children }) {
   const [zone, latest] = [useRef(), useRef()];
   latest.current = take;
+  const isOver = target.use() !== null && target.get() === zone.current;
 
-  useEffect(() => {
-    const controller = new AbortController();
-    function handle(event) {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      event.stopPropagation();
-      setOver(event.type === "dragover");
-      if (event.type === "drop") latest.current(event.dataTransfer.files[0]);
-    }
-    for (const type of ["dragover", "dragleave", "drop"]) {
-      (main ? document : zone.current).addEventListener(type, handle, { signal: controller.signal });
-    }
-    return () => controller.abort();
+  useLayoutEffect(() => {
+    const element = zone.current;
+    takers.set(element, latest);
+    return () => takers.delete(element);
   }, []);
 
   function onChange({ currentTarget }) {

@@ -3,6 +3,7 @@
 //   label, help, placeholder, wide
 //   types, itemTypes    the JSON types that it takes; ["boolean"] is a checkbox
 //   isShare             whether it also takes a percentage
+//   takesNone           whether "None" is a value of its own, which the request holds as null
 //   options             a list of [value, label] for a menu; with `many`, a checkbox for each
 //   unset               the menu's entry for no value
 //   preset              the value that the service takes if the request has none
@@ -14,11 +15,14 @@ import { inPageWords } from "../lib/vocabulary.js";
 
 const isFlag = ({ types, options }) => !options && same(types, ["boolean"]);
 
+const hasDefault = (preset = []) => [preset].flat().length > 0;
+
 /** Why typed text is not a value of the field. */
-export function unreadable({ types, options }, value) {
+export function unreadable({ types, options, many, preset }, value) {
+  if (many && same(value, []) && hasDefault(preset)) return "Choose at least one.";
   if (typeof value !== "string" || options || types.includes("string")) return null;
   return types.includes("array")
-    ? "Write numbers as 0.05 or 1e4, with a space between them."
+    ? "Write numbers as 0.05 or 1e4, with a comma or a space between them."
     : "Write a number as 0.05, 50,000 or 1e4.";
 }
 
@@ -34,7 +38,7 @@ export function Field({ field, value, error, change, explains }) {
   };
   const control = html`<${Control}
     field=${field}
-    value=${value ?? undefined}
+    value=${field.takesNone ? value : (value ?? undefined)}
     change=${change}
     attributes=${attributes}
   />`;
@@ -44,15 +48,17 @@ export function Field({ field, value, error, change, explains }) {
     html`<button
       type="button"
       class="explain"
-      tabindex="-1"
-      aria-hidden="true"
+      aria-label="Explain"
+      aria-describedby="${id}-label"
+      aria-controls="${id}-help"
+      aria-expanded=${isExplained}
       title=${inPageWords(field.help)}
       onClick=${() => setExplained(!isExplained)}
     ></button>`;
   return html`<div class="field ${isFlag(field) ? "flag" : ""} ${field.wide || field.many ? "wide" : ""}">
     <div class="caption">
       ${isFlag(field) && control}
-      ${field.many ? html`<span class="label">${field.label}</span>` : html`<label for=${id}>${field.label}</label>`}
+      ${field.many ? html`<span id="${id}-label" class="label">${field.label}</span>` : html`<label id="${id}-label" for=${id}>${field.label}</label>`}
       ${helpButton}
     </div>
     ${!isFlag(field) && control}
@@ -74,7 +80,7 @@ function TextBox({ field, value, change, attributes }) {
   }
   return html`<input
     ...${attributes}
-    value=${same(parseTyped(typed, field), value) ? typed : asTyped(value)}
+    value=${same(parseTyped(typed, field), value) ? typed : value === null ? "None" : asTyped(value)}
     placeholder=${field.placeholder ?? asTyped(field.preset)}
     autocomplete="off"
     autocapitalize="off"
@@ -112,7 +118,7 @@ function Checkboxes({ field: { options, label, preset = [] }, value = preset, ch
     const next = all
       .map(([option]) => option)
       .filter((option) => chosen.includes(option) !== (option === toggled));
-    change(next.length ? next : undefined);
+    change(next.length || hasDefault(preset) ? next : undefined); // else the default would tick itself again
   }
   return html`<div ...${attributes} class="checkboxes" role="group" aria-label=${label}>
     ${all.map(

@@ -8,6 +8,8 @@ import { inPageWords, inputName } from "../lib/vocabulary.js";
 import { Field, unreadable } from "./field.js";
 import { Folded, Notice } from "./parts.js";
 
+export const REQUIRED = "This is required";
+
 const fieldsOf = (groups) => groups.filter(Boolean).flatMap(({ fields }) => fields.filter(Boolean));
 const isWithin = (path, outer) => `${path}.`.startsWith(`${outer}.`);
 const valueOf = (field, request) => (field.read ? field.read(request) : valueAt(request, field.path));
@@ -47,7 +49,7 @@ function placeErrors(problem, paths) {
     const place =
       paths.filter((known) => isWithin(path, known)).sort((one, other) => other.length - one.length)[0] ?? "";
     const about = path.length > place.length && !/\.\d+$/.test(path) ? `${inputName(path)}: ` : "";
-    const message = detail === "Field required" ? "This is needed." : inPageWords(detail);
+    const message = detail === REQUIRED ? "This is needed." : inPageWords(detail);
     placed[place] ??= about + message;
   }
   return placed;
@@ -101,7 +103,9 @@ export function Form({
     if (!folded)
       return html`<fieldset key=${title}>${title && html`<legend>${title}</legend>`}${content}</fieldset>`;
     const isSet = (field) =>
-      ![undefined, null, field.preset].some((plain) => same(valueOf(field, request), plain));
+      ![undefined, field.takesNone ? undefined : null, field.preset].some((plain) =>
+        same(valueOf(field, request), plain),
+      );
     const open = fields.some((field) => isSet(field) || errors[field.path]);
     return html`<${Folded} key=${title} summary=${title} open=${open}>${content}<//>`;
   }

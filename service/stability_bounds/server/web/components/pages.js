@@ -9,12 +9,12 @@ import { Answered } from "./parts.js";
 const PAGE = 6;
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [400, 5000];
 
-/** `name` is the list's, as in `v1/jobs`. `children` gets the page's entries. It never asks for a key unbidden. */
-export function Pages({ name, filter, children }) {
+/** `name` is the list's, as in `v1/jobs`. `children` gets the page's entries. Only `asksForKey` asks unbidden. */
+export function Pages({ name, filter, asksForKey, children }) {
   const [cursors, setCursors] = useState([]);
   const url = `v1/${name}?${query({ ...filter, limit: PAGE, cursor: cursors.at(-1) })}`;
   const again = (page) => (page[name].some(isActive) ? BUSY_POLL_MS : IDLE_POLL_MS);
-  const answer = useAnswer(url, { quiet: true, list: true, again });
+  const answer = useAnswer(url, { quiet: !asksForKey, list: true, again });
   const turn = (label, next) =>
     html`<button type="button" onClick=${() => setCursors(next)}>${label}</button>`;
   return html`<${Answered} answer=${answer}>

@@ -34,7 +34,7 @@ export const Badge = ({ tone = "plain", children }) => html`<span class="badge $
 
 export const Bullets = ({ items }) =>
   html`<ul>
-    ${items.map((item) => html`<li>${item}</li>`)}
+    ${items.map((item) => html`<li>${inPageWords(item)}</li>`)}
   </ul>`;
 
 /** Its content is made only once it is opened. */
@@ -135,7 +135,7 @@ export function ActionButton({ work, children, ...rest }) {
   return html`<button type="button" aria-busy=${action.busy || null} onClick=${() => action.run()} ...${rest}>
       ${children}
     </button>
-    ${action.problem && html`<span class="error-text" role="alert">${action.problem.message}</span>`}`;
+    ${action.problem && html`<span class="error-text" role="alert">${inPageWords(action.problem.message)}</span>`}`;
 }
 
 export const Download = ({ name, url, body, children }) =>

@@ -3,12 +3,12 @@
 import { goLater } from "../lib/address.js";
 import { remove, useAction, useAnswer, write } from "../lib/answers.js";
 import { path, query } from "../lib/api.js";
-import { counted, number } from "../lib/format.js";
+import { counted, moment, number } from "../lib/format.js";
 import { describeField, querySchema } from "../lib/schema.js";
 import { html, useState } from "../lib/ui.js";
 import { DropZone } from "./drop_zone.js";
 import { Form } from "./form.js";
-import { Answered, Badge, Card, Delete, Dialog, Failure, Notes, Table } from "./parts.js";
+import { Answered, Badge, Card, Delete, Dialog, Failure, Notes, Notice, Table } from "./parts.js";
 
 const LONGEST_NAME = 200;
 const MOST_COLUMNS = 100;
@@ -33,15 +33,19 @@ export const upload = (file, options) =>
 export function TableStep({ id, dataset, stateFor, sample, title, unwantedNotes = [] }) {
   const [tried, setTried] = useState();
   const [isAdjusting, setAdjusting] = useState(false);
-  const uploading = useAction(async (source) => {
-    const go = goLater();
-    setTried(source);
-    const made = await upload(source.file, source.options);
-    const isSameFile = source.file === sources.get(id)?.file;
-    sources.set(made.id, source);
-    setAdjusting(false);
-    go(stateFor(made, isSameFile));
-  }, id);
+  const uploading = useAction(
+    async (source) => {
+      const go = goLater();
+      setTried(source);
+      const made = await upload(source.file, source.options);
+      const isSameFile = source.file === sources.get(id)?.file;
+      sources.set(made.id, source);
+      setAdjusting(false);
+      go(stateFor(made, isSameFile));
+    },
+    id,
+    { queues: true },
+  );
   const source = uploading.problem || uploading.busy ? tried : sources.get(id);
   const take = (file) => uploading.run({ file, options: {} });
   const earlier = useAnswer("v1/datasets", { quiet: true, list: true });
@@ -57,9 +61,9 @@ export function TableStep({ id, dataset, stateFor, sample, title, unwantedNotes 
   }
 
   const actions = html`${source && html`<button type="button" onClick=${() => setAdjusting(true)}>Read it differently</button>`}
-  ${dataset.data && html`<${Delete} what="this table" work=${deleteTable} />`}`;
+  ${(dataset.data || dataset.problem?.status === 409) && html`<${Delete} what="this table" work=${deleteTable} />`}`;
   return html`<${Card} title="1. Choose a table" actions=${actions}>
-    <${DropZone} main take=${take} title=${title}
+    <${DropZone} take=${take} title=${title}
       >CSV, Excel, Parquet, JSON Lines, ARFF, LIBSVM or .npz, compressed or not<//
     >
     <div class="actions">
@@ -69,7 +73,8 @@ export function TableStep({ id, dataset, stateFor, sample, title, unwantedNotes 
     ${uploading.busy && html`<progress aria-label="Reading the table"></progress>`}
     <${Failure} ...${opening} />
     ${!isAdjusting && html`<${Failure} ...${uploading}><b>${tried?.file.name}</b>${" was not read: "}<//>`}
-    ${id && html`<${Answered} answer=${dataset}>${(found) => html`<${Summary} ...${found} notes=${found.notes.filter(({ kind }) => !unwantedNotes.includes(kind))} canAdjust=${sources.has(id)} />`}<//>`}
+    ${dataset.problem?.status === 404 && html`<${Notice}>This table has been deleted. What was made from it is kept.<//>`}
+    ${id && dataset.problem?.status !== 404 && html`<${Answered} answer=${dataset}>${(found) => html`<${Summary} ...${found} notes=${found.notes.filter(({ kind }) => !unwantedNotes.includes(kind))} canAdjust=${sources.has(id)} />`}<//>`}
     ${
       isAdjusting &&
       html`<${ReadingDialog}
@@ -82,6 +87,9 @@ export function TableStep({ id, dataset, stateFor, sample, title, unwantedNotes 
   <//>`;
 }
 
+const uploadInBrief = ({ id, name, file_name, rows, column_count, created_at, damaged }) =>
+  `${name ?? file_name ?? id.slice(0, 8)} (${counted(rows, "row")}, ${counted(column_count, "column")}, ${moment(created_at)}${damaged ? ", damaged" : ""})`;
+
 function EarlierUploads({ datasets, open }) {
   function onChange({ currentTarget }) {
     if (currentTarget.value) open(currentTarget.value);
@@ -89,12 +97,12 @@ function EarlierUploads({ datasets, open }) {
   }
   return html`<select aria-label="Earlier uploads" onChange=${onChange}>
     <option value="">Open an earlier upload…</option>
-    ${datasets.map(({ id, name, rows }) => html`<option value=${id}>${name ?? id.slice(0, 8)} (${counted(rows, "row")})</option>`)}
+    ${datasets.map((one) => html`<option value=${one.id}>${uploadInBrief(one)}</option>`)}
   </select>`;
 }
 
 /** Each reading stores a table, so the options take effect together, when the button is pressed. */
-function ReadingDialog({ source, columns, uploading, close }) {
+export function ReadingDialog({ source, columns, uploading, close }) {
   const [options, setOptions] = useState(source.options);
   const field = (name, overrides) => describeField(querySchema("/v1/datasets"), options, name, overrides);
   const found = { unset: "Find it" };
@@ -112,7 +120,7 @@ function ReadingDialog({ source, columns, uploading, close }) {
         field("delimiter", found),
         field("header", { ...found, options: yesOrNo }),
         field("decimal", found),
-        field("encoding", found),
+        field("encoding", { placeholder: "find it" }),
         field("format", found),
         ...["sheet", "skip_rows", "skip_after_header", "skip_last_rows"].map((name) => field(name)),
       ],
@@ -163,6 +171,6 @@ function Summary({ name, rows, columns, column_count, reading, notes, preview, c
       numeric=${shown.flatMap(({ type }, at) => (type === "number" ? [at] : []))}
     />
     ${column_count > shown.length && html`<p class="help">These are ${shown.length} of the columns.</p>`}
-    ${canAdjust && notes.some(({ detail }) => /\bsay \w+=/.test(detail)) && html`<p class="help">“Read it differently” has the settings that these notes name.</p>`}
+    ${canAdjust && notes.some(({ detail }) => /`\w+=/.test(detail)) && html`<p class="help">“Read it differently” has the settings that these notes name.</p>`}
     ${!canAdjust && html`<p class="help">To read the file differently, drop it here again.</p>`}`;
 }

@@ -64,14 +64,14 @@ export function useAnswer(url, { body, quiet, again, list } = {}) {
 
 /**
  * Work that a button starts. It runs once at a time, and its problem is shown only while `subject`, the thing
- * that it was asked about, stays the same.
+ * that it was asked about, stays the same. A second press is ignored, but with `queues` the last one runs next.
  */
-export function useAction(work, subject) {
-  const isRunning = useRef(false);
+export function useAction(work, subject, { queues } = {}) {
+  const [isRunning, next, latest] = [useRef(false), useRef(), useRef()];
   const [state, setState] = useState({});
   const about = JSON.stringify(subject);
   async function run(...given) {
-    if (isRunning.current) return;
+    if (isRunning.current) return void (next.current = queues && given);
     isRunning.current = true;
     setState({ busy: true });
     try {
@@ -82,8 +82,12 @@ export function useAction(work, subject) {
       if (!(problem instanceof Problem)) throw problem;
     } finally {
       isRunning.current = false;
+      const waiting = next.current;
+      next.current = undefined;
+      if (waiting) setTimeout(() => latest.current(...waiting));
     }
   }
+  latest.current = run;
   return {
     run,
     busy: state.busy,
@@ -96,19 +100,24 @@ const created = new Map();
 /** Calls a route that changes what is stored, and refreshes the page's lists. */
 export const write = (url, options) => call(url, options).finally(() => writes.set(writes.get() + 1));
 
+/** It may have been deleted elsewhere. */
+export const isStored = (url, id) =>
+  call(`${url}/${encodeURIComponent(id)}`).then(
+    () => true,
+    (problem) => (problem.status === 404 ? false : Promise.reject(problem)),
+  );
+
 /** Posts each body once, so that a double click or a second press gives the same job or evaluation. */
 export async function createOnce(url, body) {
   const question = JSON.stringify([url, body]);
-  if (!created.has(question)) created.set(question, (await write(url, { body })).id);
+  if (!created.has(question) || !(await isStored(url, created.get(question))))
+    created.set(question, (await write(url, { body })).id);
   return created.get(question);
 }
 
-/** Lets the same body be posted again, after what it made was stopped or deleted. */
+/** Lets the same body be posted again, after the job that it made was stopped. */
 export function forgetCreated(id) {
   for (const [question, made] of created) if (made === id) created.delete(question);
 }
 
-export async function remove(url, id) {
-  await write(`${url}/${encodeURIComponent(id)}`, { method: "DELETE" });
-  forgetCreated(id);
-}
+export const remove = (url, id) => write(`${url}/${encodeURIComponent(id)}`, { method: "DELETE" });

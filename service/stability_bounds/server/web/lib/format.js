@@ -27,15 +27,8 @@ export const words = (name) => name.replace(/[_-]/g, " ").replace(/^./, (first) 
 
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Turns "probability at least 1 - 0.05" into "95%", where that is exact and short. */
-export const plainly = (statement) =>
-  statement.replace(
-    /probability at least 1 - (0\.\d{1,4})(?![\de])/,
-    (_, delta) => `probability at least ${percent(1 - delta)}`,
-  );
-
 export const moment = (time) =>
-  new Date(time).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
+  new Date(time).toLocaleString(undefined, { dateStyle: "short", timeStyle: "medium" });
 
 export const GUARANTEES = {
   high_probability: "With probability 1 − δ",

@@ -48,9 +48,10 @@ function jsonIn(text) {
 }
 
 /** Text that is none of the field's types stays text, so the request holds what the screen shows. */
-export function parseTyped(text, { types, itemTypes = [], isShare }) {
+export function parseTyped(text, { types, itemTypes = [], isShare, takesNone }) {
   text = text.trim();
   if (!text) return undefined;
+  if (takesNone && /^(none|null)$/i.test(text)) return null;
   const takes = (...wanted) => wanted.some((type) => types.includes(type));
   if (/^[[{]/.test(text) && takes("array", "object")) return jsonIn(text) ?? text;
   if (takes("boolean") && /^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
@@ -58,8 +59,14 @@ export function parseTyped(text, { types, itemTypes = [], isShare }) {
   if (isShare && text.endsWith("%")) return numberIn(`${text.slice(0, -1).trim()}e-2`) ?? text;
   if (!takes("array")) return text;
   if (itemTypes.includes("string")) return text.split(/\s*,\s*/).filter(Boolean);
-  const numbers = text.replace(/,$/, "").split(/,?\s+/).map(numberIn);
+  const numbers = text.replace(/,$/, "").split(separatorIn(text)).map(numberIn);
   return numbers.includes(undefined) ? text : numbers;
+}
+
+/** A bare comma separates a list's numbers, unless spaces do that or it is followed by a thousand's zeros. */
+function separatorIn(text) {
+  const spaced = /\s+to\s+|\s*–\s*|(?<=\d)(?:-|\s+-\s+)(?=\d)|,?\s+/;
+  return /\s|,0\d/.test(text) || !text.includes(",") ? spaced : ",";
 }
 
 export function asTyped(value) {

@@ -83,6 +83,35 @@ const LABELS = new Map(
     category: "Read as categories",
     drop: "Do not read",
     index_shift: "Shift of the feature indices",
+    exclude: "Columns to leave out",
+    types: "Column types",
+    range: "Least and largest possible mark",
+    better: "Better marks are",
+    choose: "Choose by",
+    top_k: "The k of top-k accuracy",
+    average_over: "Average over the groups of",
+    fold: "Cross-validation folds",
+    random_folds: "The folds were dealt at random, whatever the labels",
+    looks: "Most times that this test will run",
+    where: "Keep only the rows with",
+    expected: "You expect",
+    power: "Chance that the test shows it",
+    "model.name": "What is trained",
+    hidden: "Units in each hidden layer",
+    nesterov: "Nesterov's momentum",
+    betas: "Adam's β₁ and β₂",
+    clip_norm: "Gradients are clipped to",
+    neighbours: "Neighbours of each sample",
+    errors: "Number of errors",
+    error_rate: "Hold the error rate at",
+    empirical_loss: "Observed mean loss",
+    initial_loss: "Loss at w = 0",
+    gradient_bound: "Largest gradient norm",
+    training_risk: "Training loss",
+    comparator_distance: "Norm of a good model",
+    comparator_risk: "A good model's loss",
+    per_example: "Give each example's stability",
+    privacy_delta: "Privacy's δ",
   }),
 );
 
@@ -102,6 +131,11 @@ const CHOICES = new Map(
     untouched: "Rows that SGD left untouched",
     rademacher: "Rademacher complexity",
     "pac-bayes": "PAC-Bayes",
+    svrg: "SVRG",
+    noisy_sgd: "Noisy SGD (DP-SGD)",
+    relu: "ReLU",
+    macro_f1: "Macro F1",
+    top_k_accuracy: "Top-k accuracy",
     auc: "AUC",
     f1: "F1",
   }),
@@ -109,6 +143,8 @@ const CHOICES = new Map(
 
 /** The name that the page sends for a model that its menu does not list. */
 export const UNLISTED = "AnotherClassifier";
+
+const SCIKIT_LEARN_NAMES = ["C", "alpha", "eta0", "tol", "max_iter", "max_samples"];
 
 export const choiceName = (choice) => CHOICES.get(choice) ?? words(String(choice));
 
@@ -119,38 +155,18 @@ export function labelOf(path) {
   return names.map((_, at) => LABELS.get(names.slice(at).join("."))).find(Boolean);
 }
 
-// A user's own quoted text, which stays as it is; or a name, perhaps as in `say header=true`.
-const NAMED = /(?<!\w)'[^']*'|(say |with |or )?`?\b([a-z]\w*(?:\.[a-z]\w*)*)`?(?:=([^\s,;]*[^\s,;.]))?/g;
+// The service marks a field as `name`, `outer.inner` or `name=value`. Quoted text is a user's own, and holds no marks.
+const QUOTED_OR_MARKED = /(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`([a-zA-Z]\w*(?:\.\w+)*)(?:=([^`]*))?`/g;
 
-// Where a plain word stands for one of the API's fields.
-const PHRASES = [
-  [`covers ${UNLISTED}`, "covers this kind of model"],
-  ["give beta,", `give “${labelOf("beta")}”,`],
-  [/(list (?:them|those that matter)) in groups/, "$1 under “More options”"],
-  [/Name a column of (probabilities as score|classes as prediction).*/, "Check “The model's column holds”."],
-  [/ as positive\.$/, ` as the “${labelOf("positive")}”.`],
-  ["matches positive", `matches “${labelOf("data.positive")}”`],
-  ["name that column as the unit", `choose that column under “${labelOf("unit")}”`],
-  ["no sample_weight that the request does not state", "no weights that the form does not state"],
-  [
-    /^\w+ belongs to the method (.+), not to (\S+)$/,
-    (_, suited, chosen) =>
-      `This does not go with the method “${choiceName(chosen)}”. It needs one of: ${suited.split(" or ").map(choiceName).join(", ")}.`,
-  ],
-];
-
-function labelled(whole, verb = "", name, value) {
-  const label = name && (value || /[._]/.test(name)) && labelOf(name);
-  if (!label) return whole.replaceAll("`", "");
-  const setting = { true: "yes", false: "no" }[value] ?? value;
-  if (!value) return `${verb}“${label}”`;
-  if (verb === "say " || verb === "or ") return `${verb.replace("say ", "")}set “${label}” to ${setting}`;
-  return `${verb}“${label}” set to ${setting}`;
+function labelled(whole, name, value) {
+  if (!name) return whole;
+  const label = SCIKIT_LEARN_NAMES.includes(name) ? name : inputName(name);
+  return value === undefined ? `“${label}”` : `“${label}: ${{ true: "yes", false: "no" }[value] ?? value}”`;
 }
 
 /** One of the service's sentences, with the page's labels in place of the API's names. */
 export const inPageWords = (text) =>
-  PHRASES.reduce((changed, phrase) => changed.replace(...phrase), text).replace(NAMED, labelled);
+  text.replace(UNLISTED, "this kind of model").replace(QUOTED_OR_MARKED, labelled);
 
 export const inputName = (path) => labelOf(path) ?? words(path.split(".").at(-1));
 

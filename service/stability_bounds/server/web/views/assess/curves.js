@@ -6,7 +6,6 @@ import { go } from "../../lib/address.js";
 import { useAnswer } from "../../lib/answers.js";
 import { html } from "../../lib/ui.js";
 import { inputName } from "../../lib/vocabulary.js";
-import { quantityName } from "./findings.js";
 
 const POINTS = 41;
 const REACH = 100;
@@ -28,43 +27,25 @@ function spanAround(path, now) {
 export function Curves({ setup, variables, best, vary }) {
   const paths = Object.keys(variables).filter((path) => variables[path] > 0);
   const path = paths.includes(vary) ? vary : "n";
-  const body = { setup, vary: path, values: spanAround(path, variables[path]) };
-  const answer = useAnswer("v1/assess/curves", { body });
+  const body = { setup, vary: path, values: spanAround(path, variables[path]), quantity: best.quantity };
+  // The screen and the downloads draw the same chart.
+  const url = "v1/assess/curves/plot?chart=0&";
+  const answer = useAnswer(`${url}format=json`, { body });
   const actions = html`<label class="muted" for="vary">against</label>
     <select id="vary" value=${path} onChange=${({ currentTarget }) => go({ vary: currentTarget.value })}>
       ${paths.map((one) => html`<option value=${one}>${inputName(one)}</option>`)}
     </select>
-    ${answer.data && html`<${ImageDownloads} name="bounds" url="v1/assess/curves/plot?" body=${body} />`}`;
+    ${answer.data && html`<${ImageDownloads} name="bounds" url=${url} body=${body} />`}`;
   return html`<${Card} title="Every bound that applies" actions=${actions}>
     <${Answered} answer=${answer}
-      >${(found) => html`<${ChartFigure} chart=${chartOf(found, best, variables[path])} />`}<//
+      >${({ charts: [chart] }) => html`<${ChartFigure} chart=${emphasised(chart, best.id, path)} />`}<//
     >
   <//>`;
 }
 
-function chartOf({ vary, axis, curves }, best, now) {
-  const shown = curves
-    .filter(({ quantity }) => quantity === best.quantity)
-    .sort((one, other) => (other.id === best.id) - (one.id === best.id));
-  const line = ({ id, values }) => ({
-    label: id,
-    x: axis,
-    y: values,
-    style: "line",
-    [id === best.id ? "strong" : "faint"]: true,
-  });
-  const trivial = axis.map(
-    (_, at) => shown.map((curve) => curve.trivial[at]).find((level) => level !== null) ?? null,
-  );
-  const levels = new Set(trivial.filter((level) => level !== null));
-  return {
-    title: `Every bound against: ${inputName(vary)}`,
-    x: { label: inputName(vary), scale: "log" },
-    y: { label: quantityName(best.quantity), scale: "log" },
-    series: [
-      ...shown.map(line),
-      { label: "Your set-up", x: [now], y: [best.value], style: "points", marker: true },
-    ],
-    vacuous_above: levels.size > 1 ? trivial : [...levels][0],
-  };
+function emphasised(chart, id, path) {
+  const look = ({ label, style }) =>
+    style === "points" ? "marker" : label.endsWith(`: ${id}`) ? "strong" : "faint";
+  const series = chart.series.map((one) => ({ ...one, [look(one)]: true }));
+  return { ...chart, x: { ...chart.x, label: inputName(path) }, series };
 }

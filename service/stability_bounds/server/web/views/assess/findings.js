@@ -10,6 +10,7 @@ import { inPageWords, inputName } from "../../lib/vocabulary.js";
 const QUANTITIES = {
   error: "Test error",
   error_gap: "Test minus training error",
+  expected_error_gap: "Test minus training error, on average",
   gap: "Test minus training loss",
   expected_gap: "Test minus training loss, on average",
   gradient_gap: "Gap in gradients",
@@ -32,18 +33,33 @@ export function inBrief(assessment, wanted) {
   return `${quantityName(answer.quantity)} ${figureOf(answer)}${answer.vacuous ? " (vacuous)" : ""}`;
 }
 
+/** To the result, on the inputs that it was given. Those leave out a list or a schedule of step sizes. */
+function linkOf({ id, inputs }, { algorithm }) {
+  const lacksSteps = "iterate" in inputs && !("step_size" in inputs);
+  return html`<${BoundLink}
+    id=${id}
+    inputs=${lacksSteps ? { ...inputs, step_size: algorithm?.step_size } : inputs}
+  />`;
+}
+
 /** `apply(path, value)` changes one input. */
-export function Verdict({ assessment: { best, next_step, notes }, quantity, apply }) {
+export function Verdict({ assessment, setup, quantity, apply }) {
+  const { best, bounds, notes } = assessment;
   const answer = best[quantity];
+  const next_step = answer?.next_step ?? assessment.next_step;
   const via = answer?.via.map(
-    (id, at) => html`${at ? " and " : ", with the stability from "}<${BoundLink} id=${id} />`,
+    (id, at) =>
+      html`${at ? " and " : ", with the stability from "}${linkOf(
+        bounds.find((one) => one.id === id),
+        setup,
+      )}`,
   );
   return html`${
       answer
         ? html`<${Headline} answer=${answer} />
             <p class="muted provenance">
-              By <${BoundLink} id=${answer.id} />${via}: ${termsText(answer.terms)}. It assumes independent
-              examples, and that the constants hold for all of them.
+              By ${linkOf(answer, setup)}${via}: ${termsText(answer.terms)}. It assumes independent examples,
+              and that the constants hold for all of them.
             </p>`
         : html`<p class="statement" role="status">
             The training rows alone prove nothing about this set-up.
@@ -57,38 +73,30 @@ export function Verdict({ assessment: { best, next_step, notes }, quantity, appl
     <${Notes} notes=${notes} tone="plain" />`;
 }
 
-function Remedies({ trivial, remedies = [], apply }) {
+function Remedies({ trivial = Infinity, untrained = Infinity, remedies = [], apply }) {
   const remedy = ({ input, current, suggested, value }) =>
     html`<button type="button" onClick=${() => apply(input, suggested)}>
-      ${inputName(input)} ${number(current)} → ${number(suggested)} gives ${bound(value)}
+      ${inputName(input)} ${number(current)} → ${number(suggested)} gives ≤ ${bound(value)}
     </button>`;
   return html`<${Notice} tone="warning">
     <p>
-      This says nothing, since ${number(trivial)} holds without any theorem.${" "}
+      This says nothing, since
+      ${trivial <= untrained ? `${number(trivial)} holds without any theorem` : `the untrained model is at ${number(untrained)}`}.${" "}
       ${remedies.length ? "Any one of these changes makes it useful:" : "No change to a single input makes it useful."}
     </p>
     <div class="actions">${remedies.map(remedy)}</div>
   <//>`;
 }
 
-// A name before "=" is one of scikit-learn's parameters, which the form spells in the same way.
-const asSentence = (reason) =>
-  inPageWords(reason)
-    .replace(/\b\w+_\w+\b(?!=)/g, (name) => name.replaceAll("_", " "))
-    .replace(/^[a-z]+ /, words);
+const asSentence = (reason) => inPageWords(reason).replace(/^[a-z]+ /, words);
 
-export function OtherResults({ best, bounds, skipped }) {
+export function OtherResults({ best, bounds, skipped, setup }) {
   const remark = ({ id, quantity, vacuous, guarantee }) => {
     if (guarantee === "estimate") return html`<${Badge} tone="warning">Estimate<//>`;
     if (vacuous) return html`<${Badge} tone="warning">Vacuous<//>`;
     return best[quantity]?.id === id && html`<${Badge} tone="good">Best<//>`;
   };
-  const row = (one) => [
-    html`<${BoundLink} id=${one.id} />`,
-    quantityName(one.quantity),
-    bound(one.value),
-    remark(one),
-  ];
+  const row = (one) => [linkOf(one, setup), quantityName(one.quantity), bound(one.value), remark(one)];
   const place = ({ quantity }) => [...Object.keys(QUANTITIES), quantity].indexOf(quantity);
   const reasons = [...Map.groupBy(skipped, ({ reason }) => reason)].sort(
     ([, one], [, other]) => other.length - one.length,

@@ -89,9 +89,14 @@ function estimatorFields({ estimator }, field) {
   const given = Object.keys(isObject(estimator.params) ? estimator.params : {});
   const parameter = (name) => {
     const described = describeField({ properties: known }, {}, name);
-    const options = described.options?.map(([choice]) => [choice, String(choice)]); // as scikit-learn spells them
+    const takesNone =
+      described.preset !== undefined && known[name]?.anyOf?.some(({ type }) => type === "null");
+    // As scikit-learn spells them.
+    const options = described.options
+      ?.map(([choice]) => [choice, String(choice)])
+      .concat(takesNone ? [[null, "None"]] : []);
     const unset = options && described.preset === undefined && "None";
-    return { ...described, path: `estimator.params.${name}`, label: name, options, unset };
+    return { ...described, path: `estimator.params.${name}`, label: name, options, unset, takesNone };
   };
   const names = [...new Set([...Object.keys(known), ...given.filter(ofOthers)])];
   const isMain = (name) => MAIN_PARAMETERS.includes(name);
@@ -106,7 +111,7 @@ function estimatorFields({ estimator }, field) {
   };
 }
 
-function ownFields({ loss }, field) {
+function ownFields({ loss, model }, field) {
   const name = loss?.name;
   const stated = (input, overrides) => field(`loss.${input}`, { when: !name, ...overrides });
   const named = (input, when = true, overrides = {}) =>
@@ -130,13 +135,17 @@ function ownFields({ loss }, field) {
     ],
     training: [
       field("algorithm.name", { wide: true }),
-      ...["epochs", "steps", "step_size", "momentum"].map(training),
+      ...["epochs", "steps", "step_size", "momentum", "noise_multiplier"].map(training),
       ...["bag_size", "members", "sensitivity", "beta", "beta_mean", "beta_rms"].map(training),
       field("algorithm.observed"),
     ],
     more: [
+      field("model.name", { unset: "A linear model", except: ["linear"], preset: undefined }),
+      field("model.hidden", { when: model?.name === "network" }),
       field("algorithm.sampling", { wide: true }),
       ...[
+        "nesterov",
+        "clip_norm",
         "batch_size",
         "iterate",
         "projection_radius",

@@ -10,6 +10,7 @@ import { html, useRef } from "../../lib/ui.js";
 import { same, withValue } from "../../lib/values.js";
 import { Curves } from "./curves.js";
 import { inBrief, OtherResults, quantityName, shownQuantity, Verdict } from "./findings.js";
+import { canBePlanned } from "./plannable.js";
 import { Planner } from "./planner.js";
 import { EXAMPLES, modelOf, setupGroups } from "./setup.js";
 
@@ -67,7 +68,7 @@ export function Assess({ request = EXAMPLES[0][0], other, quantity, vary, plan }
         <${Card} title="Best guarantee" actions=${quantities}>
           ${!readable && html`<${Notice} tone="warning">${FAULTY}<//>`}
           <${Answered} answer=${answer} refused=${FAULTY}
-            >${(found) => html`<${Verdict} assessment=${found} quantity=${shown} apply=${apply} />`}<//
+            >${(found) => html`<${Verdict} assessment=${found} setup=${setup} quantity=${shown} apply=${apply} />`}<//
           >
         <//>
       </div>
@@ -78,8 +79,8 @@ export function Assess({ request = EXAMPLES[0][0], other, quantity, vary, plan }
             ${(found) => shown && html`<${Curves} setup=${setup} variables=${found.variables} best=${found.best[shown]} vary=${vary} />`}
           <//>`
         }
-        <${Planner} setup=${readable && !answer.problem ? setup : null} options=${plan} adopt=${adopt} />
-        ${assessment && html`<${Card}><${OtherResults} ...${assessment} /><//>`}
+        ${canBePlanned(setup) && html`<${Planner} setup=${readable && !answer.problem ? setup : null} options=${plan} adopt=${adopt} />`}
+        ${assessment && html`<${Card}><${OtherResults} ...${assessment} setup=${setup} /><//>`}
       </div>
     </div>`;
 }

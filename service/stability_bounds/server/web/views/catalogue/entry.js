@@ -11,14 +11,17 @@ import { number } from "../../lib/format.js";
 import { bodySchema, describeField } from "../../lib/schema.js";
 import { html, useLayoutEffect, useRef } from "../../lib/ui.js";
 import { Solve } from "./solve.js";
-import { Sweep } from "./sweep.js";
+import { inputLabel, Sweep } from "./sweep.js";
 
 const MOST_LISTED = 200;
 
 export function Entry({ entry, request = entry.example, sweep, solve }) {
   const url = path`v1/bounds/${entry.id}`;
   const field = ({ name, required, description }) => {
-    const described = describeField(bodySchema(`/${url}`), request, name, { label: name, help: description });
+    const described = describeField(bodySchema(`/${url}`), request, name, {
+      label: inputLabel(name),
+      help: description,
+    });
     return { ...described, unset: !required && described.preset === undefined && "Not given" };
   };
   const isMain = ({ name, required }) => required || name in entry.example;
@@ -104,10 +107,11 @@ function Statement({ id, summary, source, guarantee, statement, assumptions, cor
   <//>`;
 }
 
-function Numbers({ answer, terms, details, trivial, rate, value, beta }) {
+function Numbers({ answer, terms, details, trivial, untrained, rate, value, beta }) {
   const others = {
     ...details,
     ...(trivial != null && { trivial_bound: trivial }),
+    ...(untrained != null && { untrained_model: untrained }),
     ...(rate != null && value != null && { "rate (not a bound)": rate }),
   };
   const row = (title, numbers) =>

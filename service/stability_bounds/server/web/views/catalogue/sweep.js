@@ -8,16 +8,20 @@ import { useAnswer } from "../../lib/answers.js";
 import { path } from "../../lib/api.js";
 import { describeField, schemaNamed } from "../../lib/schema.js";
 import { html } from "../../lib/ui.js";
+import { inputName } from "../../lib/vocabulary.js";
 
 const POINTS = 60;
 const REACH = 100;
+
+/** The examples of a result may be held out. */
+export const inputLabel = (name) => (name === "n" ? "Examples n" : inputName(name));
 
 export const chosenVariable = (variables, wanted) =>
   variables.find(({ name }) => name === wanted) ?? variables.find(({ name }) => name === "n") ?? variables[0];
 
 export const variableMenu = (label, variables, chosen) => ({
   label,
-  options: variables.map(({ name }) => [name, name]),
+  options: variables.map(({ name }) => [name, inputLabel(name)]),
   read: () => chosen,
   help: null,
   unused: false,

@@ -52,7 +52,7 @@ export function Certify({ request: draft, job, train }) {
     ${mustAsk && html`<${Question} table=${table} />`}
     ${table && !mustAsk && html`<${Settings} table=${table} request=${request} />`}
     ${job && request && html`<${Card} key=${job} kind="job"><${Job} id=${job} Result=${Certificate} /><//>`}
-    ${table && !mustAsk && html`<${Certificates} dataset=${table} shown=${job} request=${request} />`}
+    ${!dataset.busy && !stored.busy && !mustAsk && html`<${Certificates} dataset=${table} shown=${job} request=${request} />`}
   </div>`;
 }
 

@@ -18,6 +18,24 @@ export const PRESETS = [
     },
   },
   {
+    title: "Three optimisers on a network",
+    text: "How far neighbouring runs drift apart over the epochs, beside the gap.",
+    request: {
+      kind: "training-path",
+      data: { synthetic: { n: 1000, features: 20 } },
+      model: { name: "network", hidden: [32] },
+      loss: { name: "logistic" },
+      algorithms: [
+        { name: "sgd", epochs: 20, batch_size: 20, step_size: 0.05 },
+        { name: "sgd", epochs: 20, batch_size: 20, step_size: 0.02, momentum: 0.9 },
+        { name: "adam", epochs: 20, batch_size: 20, step_size: 0.001 },
+      ],
+      checkpoints: [50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 1000],
+      neighbours: 8,
+      repeats: 6,
+    },
+  },
+  {
     title: "Replace one example",
     text: "Replace each example in turn, retrain, and see how far the model moves.",
     request: { kind: "replace-one", ...logistic(2000, 20, { steps: 10000, step_size: 0.1 }) },

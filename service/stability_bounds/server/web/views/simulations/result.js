@@ -1,9 +1,10 @@
 // What a simulation found.
 
 import { GuaranteeBadge } from "../../components/answer.js";
-import { Facts, Folded, Notice, Table } from "../../components/parts.js";
+import { Facts, Folded, Notes, Notice, Table } from "../../components/parts.js";
 import { bound, counted, number, words } from "../../lib/format.js";
 import { html } from "../../lib/ui.js";
+import { asTyped } from "../../lib/values.js";
 import { inPageWords } from "../../lib/vocabulary.js";
 
 const MOST_ROWS = 100;
@@ -15,18 +16,21 @@ const FINDINGS = {
     ["Estimated gap", number(expected_gap)],
   ],
   coverage: ({ rows, refuted, repeats }) => [
-    ["Bounds checked", number(rows.length)],
+    ["Bounds checked", number(rows.filter(({ checked }) => checked !== false).length)],
     ["Refuted", refuted.join(", ") || "None"],
     ["Samples", number(repeats)],
   ],
-  "training-path": ({ best_step, best_step_by_bound }) => [
-    ["Best step, measured", number(best_step)],
-    ["Best step, by the bound", number(best_step_by_bound)],
-  ],
+  "training-path": ({ best_step, best_step_by_bound, labels = [] }) =>
+    [
+      ["Best step, measured", best_step],
+      ["Best step, by the bound", best_step_by_bound],
+    ]
+      .filter(([, step]) => step != null && labels.length < 2)
+      .map(([name, step]) => [name, number(step)]),
 };
 
 export function SimulationResult({ result, figures, download }) {
-  const { kind, rows, no_bound_reason, most_influential } = result;
+  const { kind, rows, no_bound_reason, most_influential, notes = [], diverged = [], labels } = result;
   const part = rows.length > MOST_ROWS ? `the first ${MOST_ROWS} of ` : "";
   return html`<div class="card-head">
       <div class="actions">
@@ -39,6 +43,9 @@ export function SimulationResult({ result, figures, download }) {
     </div>
     <${Facts} pairs=${FINDINGS[kind]?.(result) ?? []} />
     ${no_bound_reason && html`<${Notice}>No bound covers this run: ${inPageWords(no_bound_reason)}<//>`}
+    <${Notes}
+      notes=${[...diverged.map(({ algorithm, reason }) => `${labels[algorithm]}: ${reason}`), ...notes]}
+    />
     ${figures} ${most_influential && html`<${MostInfluential} examples=${most_influential} />`}
     <${Folded} summary="The numbers: ${part}${counted(rows.length, "row")}"><${Rows} rows=${rows} /><//>`;
 }
@@ -67,7 +74,7 @@ function MostInfluential({ examples }) {
 
 function Rows({ rows }) {
   const names = Object.keys(rows[0] ?? {});
-  const cell = (value) => (value === null || typeof value === "number" ? number(value) : String(value));
+  const cell = (value) => (value === null || typeof value === "number" ? number(value) : asTyped(value));
   return html`<${Table}
     columns=${names.map(words)}
     rows=${rows.slice(0, MOST_ROWS).map((row) => names.map((name) => cell(row[name])))}

@@ -45,7 +45,7 @@ export function Simulations({ request: draft = PRESETS[0].request, jobs }) {
           request &&
           html`<${Card} kind="inputs" aria-label="Settings">
             <${Form}
-              groups=${simulationGroups(request)}
+              groups=${simulationGroups(request, change)}
               request=${request}
               change=${change}
               hidden=${["kind"]}
