@@ -1,6 +1,7 @@
 import pytest
 from pytest import approx
 
+import stability_bounds as sb
 from stability_bounds.advice.assess import assess
 from stability_bounds.advice.curves import CurvesRequest, curves
 from stability_bounds.advice.plan import PlanRequest, plan
@@ -31,3 +32,8 @@ def test_curves_are_tabulated_and_drawn(tmp_path):
     assert "Fan and Lei (2024): pointwise-gap" in [series.label for series in gap.series]
     found.save_figure(tmp_path / "curves.pdf")
     assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_one_quantitys_curves_mark_the_set_up_itself():
+    (chart,) = sb.curves(**EXAMPLE, vary="n", values=[1e3, 1e5], quantity="gap").charts()
+    assert (chart.series[-1].x, chart.series[-1].y) == ([10_000], [approx(0.0687, abs=5e-5)])

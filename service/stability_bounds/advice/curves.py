@@ -118,7 +118,7 @@ class Curves(PlottedResult):
         return Chart(
             title=f"Not guarantees: the {name}" if name.startswith("estimated") else f"Bounds on the {name}",
             x=Axis(label=self.vary, scale=scale_for(self.axis)),
-            y=Axis(label=name.capitalize(), scale=scale_for([line.y for line in series])),
+            y=Axis(label=name.capitalize(), scale=scale_for([y for line in series for y in line.y])),
             series=series,
             vacuous_above=levels[0] if is_level else None,
         )
