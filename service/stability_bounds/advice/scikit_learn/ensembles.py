@@ -80,7 +80,7 @@ class Ensemble(Parameters):
             loss = "the probability that predict_proba gives to the wrong classes"
         size = 1.0 if self.max_samples is None else self.max_samples
         # Forests round a share up to version 1.8, and all else takes its floor.
-        rows = size if self.counts_rows else np.maximum(np.round(size * sample.n), 1.0)
+        rows: Real = size if self.counts_rows else np.maximum(np.round(size * sample.n), 1.0)
         return Translation(
             StatedLoss.model_construct(loss_bound=largest, initial_loss=untrained),
             BaggingTraining.model_construct(

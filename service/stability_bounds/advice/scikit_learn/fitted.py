@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from stability_bounds.advice.scikit_learn.pipelines import class_name
 
@@ -14,7 +13,8 @@ _ROUNDING = 1 + 1e-6
 
 def rows_fitted(model: Any) -> int | None:
     """Only ensembles and support vector machines keep the number."""
-    return getattr(model, "_n_samples", None) or getattr(model, "shape_fit_", [None])[0]
+    rows: int | None = getattr(model, "_n_samples", None) or getattr(model, "shape_fit_", [None])[0]
+    return rows
 
 
 def actual_params(model: Any, n: float | None) -> dict[str, Any]:
@@ -31,13 +31,10 @@ def actual_params(model: Any, n: float | None) -> dict[str, Any]:
 
 
 def used_sample_weights(model: Any) -> bool:
-    if hasattr(model, "dual_coef_") and hasattr(
-        model, "C"
-    ):  # a row's coefficient is at most C times its weight
-        largest = model.C * np.max(
-            getattr(model, "class_weight_", None) if hasattr(model, "classes_") else 1.0
-        )
-        return bool(abs(model.dual_coef_).max() > largest * _ROUNDING) if model.dual_coef_.shape[1] else False
+    if hasattr(model, "dual_coef_") and hasattr(model, "C"):
+        # A row's coefficient is at most C times its weight.
+        largest = model.C * (max(model.class_weight_) if hasattr(model, "classes_") else 1.0)
+        return bool(model.dual_coef_.shape[1] and abs(model.dual_coef_).max() > largest * _ROUNDING)
     if (bag := _bag_size(model)) is None or getattr(model, "class_weight", None):
         return False
     # Newer versions draw the bags by the weights, and older ones hand the weights to the trees.
@@ -58,7 +55,7 @@ def has_converged(model: Any) -> bool:
 def weights_norm(model: Any) -> float:
     """Of one linear model's weights, without any intercept. It is 0 where there are none."""
     weights = vars(model).get("coef_", 0.0)
-    weights = weights.toarray() if sparse.issparse(weights) else np.asarray(weights)
+    weights = weights.toarray() if hasattr(weights, "toarray") else np.asarray(weights)
     is_one_model = hasattr(model, "classes_") or weights.ndim < 2  # a regressor has one for each target
     return float(np.linalg.norm(weights) if is_one_model else np.linalg.norm(weights, axis=1).max())
 

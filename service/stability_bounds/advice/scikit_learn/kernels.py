@@ -101,7 +101,7 @@ class KernelRidge(KernelMachine):
     def translate(self, name: str, sample: Sample) -> Translation:
         self.refuse_if(isinstance(self.alpha, list), "alpha", "is for several targets")
         self.refuse_if(anywhere(np.equal(self.alpha, 0)), "alpha", "leaves no penalty")
-        ridge = np.divide(self.alpha, sample.n)
+        ridge: Real = np.divide(self.alpha, sample.n)
         return Translation(
             NamedLoss.model_construct(
                 name="squared", ridge=ridge, feature_norm=self.norm(sample), label_bound=sample.label_bound

@@ -34,7 +34,7 @@ class Penalised(Parameters):
         if len(penalties) > 1 or not penalties.issubset(scaling.parameters):
             own = scaling.parameters[0]
             raise InputError(f"{name} takes {own}, and only that", f"/{own}")
-        return cls.model_construct(None, loss=own_loss or matching[0], **stated)
+        return cast(Self, cls.model_construct(None, loss=own_loss or matching[0], **stated))
 
     @classmethod
     def scaling(cls) -> Scaling:
