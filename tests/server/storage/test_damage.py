@@ -1,6 +1,7 @@
 """Stored files that have been damaged, or that other programs have left."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -106,6 +107,38 @@ def test_a_job_whose_dataset_is_damaged_while_it_waits_fails_by_name(database_ur
     zero_a_quarter(next(tmp_path.rglob("table.arrow")))
     with live_server(tmp_path, workers=1, database_url=database_url) as live:
         assert wait_for_end(live.client, job)["error"]["reason"] == "damaged-dataset"
+
+
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def released(request, tmp_path):
+    """A released version's store, and the folder of its one dataset."""
+    shutil.unpack_archive(Path(__file__).parents[1] / f"jobs/stored/{request.param}.tar.xz", tmp_path)
+    root = tmp_path / "sqlite/datasets"
+    return DatasetStore(root, Limits()), next(root.glob("owners/*/*"))
+
+
+def replace_first_column(folder, values):
+    path, whole = folder / "table.arrow", np.arange(300.0).tobytes()
+    assert whole in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(whole, values.tobytes()))
+
+
+def test_an_old_dataset_that_no_longer_fits_its_description_is_damaged(released):
+    store, folder = released
+    replace_first_column(folder, np.r_[np.arange(200.0), np.zeros(100)])
+    for read in (store.table, store.describe):
+        with pytest.raises(DamagedDataset):
+            read(folder.parent.name, folder.name)
+
+
+def test_an_old_dataset_has_checksums_from_its_first_reading_on(released):
+    store, folder = released
+    store.stored_bytes()
+    assert store.table(folder.parent.name, folder.name).columns[0].numbers[150] == 150
+    assert store.stored_bytes() == bytes_on_disk(folder.parents[2])
+    replace_first_column(folder, np.r_[np.arange(150.0), 0, np.arange(151.0, 300)])
+    with pytest.raises(DamagedDataset):
+        store.table(folder.parent.name, folder.name).columns[0]
 
 
 def test_stray_files_harm_nobody(store, root):

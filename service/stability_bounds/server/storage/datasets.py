@@ -5,6 +5,7 @@
     scratch/           what is being written or deleted
 
 A dataset appears and vanishes by one rename, so reading takes no lock. Every change takes the one lock.
+Formats 1 and 2 had no checksums, so such a dataset gets them when it is first read.
 Beside the folder, a file keeps the total of their bytes. Whenever it is missing, they are counted again.
 """
 
@@ -103,7 +104,7 @@ class DatasetStore:
     def table(self, owner: str, dataset_id: str) -> Table:
         """The table's arrays are read-only, and using a damaged one raises DamagedDataset."""
         with self._opened(owner, dataset_id) as folder:
-            return TableFile(folder / _TABLE, _checksums(folder)).table()
+            return TableFile(folder / _TABLE, self._checksums(folder)).table()
 
     def entry(self, owner: str, dataset_id: str) -> DatasetEntry:
         with self._opened(owner, dataset_id) as folder:
@@ -112,7 +113,7 @@ class DatasetStore:
     def describe(self, owner: str, dataset_id: str) -> Dataset:
         """Verifies all of the dataset first."""
         with self._opened(owner, dataset_id) as folder:
-            if _checksums(folder) not in (None, _present_checksums(folder)):
+            if self._checksums(folder) != _present_checksums(folder):
                 raise DamagedDataset
             return Dataset.model_validate_json((folder / _DESCRIPTION).read_bytes())
 
@@ -176,6 +177,27 @@ class DatasetStore:
             return int(self.total_file.read_bytes())
         with self._locked(), self._counting(0) as total:
             return total
+
+    def _checksums(self, folder: Path) -> dict[str, int]:
+        """An old table gets its checksums only if it still fits the description that was stored with it."""
+        if (stored := _stored_checksums(folder)) is not None:
+            return stored
+        described = Dataset.model_validate_json((folder / _DESCRIPTION).read_bytes())
+        summary = summarise(TableFile(folder / _TABLE).table().columns)
+        if any(
+            getattr(summary, part) != getattr(described, part) for part in ("columns", "sparse", "preview")
+        ):
+            raise DamagedDataset
+        checksums = _present_checksums(folder)
+        # On a full or read-only disk, the next reader tries again.
+        with suppress(OSError, StorageFull), self._locked(), self._staging() as staged:
+            staged.mkdir()
+            (staged / _CHECKSUMS).write_text(json.dumps(checksums))
+            _sync(staged / _CHECKSUMS)
+            if not (folder / _CHECKSUMS).exists():
+                with self._counting(_bytes_in(staged)):
+                    (staged / _CHECKSUMS).rename(folder / _CHECKSUMS)
+        return checksums
 
     @contextmanager
     def _counting(self, change: int) -> Iterator[int]:
@@ -289,16 +311,17 @@ def _bytes_in(folder: Path, names: tuple[str, ...] = _FILES) -> int:
     return sum(file.stat().st_size for file in os.scandir(folder) if file.name in names)
 
 
-def _checksums(folder: Path) -> dict[str, int] | None:
-    """Gives the checksums that were stored, or None for formats 1 and 2."""
+def _stored_checksums(folder: Path) -> dict[str, int] | None:
+    """Gives None for a dataset of format 1 or 2 that has not been read yet."""
     is_old = json.loads((folder / _ENTRY).read_bytes())["format_version"] < 3
-    return None if is_old else dict(json.loads((folder / _CHECKSUMS).read_bytes()))
+    path = folder / _CHECKSUMS
+    return None if is_old and not path.exists() else dict(json.loads(path.read_bytes()))
 
 
 def _has_its_size(folder: Path) -> bool | None:
-    """Gives None for the formats that did not record it."""
+    """Gives None if no size has been recorded."""
     try:
-        stored = _checksums(folder)
+        stored = _stored_checksums(folder)
         return None if stored is None else stored["bytes"] == _bytes_in(folder, _FILES[:-1])
     except _UNREADABLE:
         return False

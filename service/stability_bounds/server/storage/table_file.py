@@ -30,7 +30,9 @@ class DamagedDataset(Conflict):
     title = "The stored dataset is damaged"
 
     def __init__(self) -> None:
-        super().__init__("The dataset's stored files are damaged. Upload its file again, or delete it.")
+        super().__init__(
+            "The dataset's stored files are damaged. Upload its file again and use the id that you get, or delete it."
+        )
 
 
 def write_table(table: Table, path: Path) -> None:
