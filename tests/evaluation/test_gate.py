@@ -123,3 +123,26 @@ def test_a_share_gives_the_total():
 def test_a_plan_that_cannot_be_made_is_refused(request_, words):
     with pytest.raises(sb.InputError, match=words):
         sb.plan_evaluation(**request_)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--range", 0, 100, "--require", "mean>=60%"], "leave out the percent sign"),
+        (["--range", 0, 1, "--require", "mean<=60"], "0 to 1, and so must its limit"),
+        (["--range", 0, 1, "--fail-on", "violated"], "--require"),
+        (["--range", 0, 1, "--require", "difference>=0"], "'difference.error<=0'"),
+    ],
+)
+def test_a_gate_that_could_not_mean_what_it_says_is_refused(command, tmp_path, options, cause):
+    (file := tmp_path / "rows.csv").write_text("mark\n1\n0\n1\n")
+    status, printed = command(file, "--value", "mark", "--held-out", *options)
+    assert status == 2
+    assert cause in printed
+
+
+def test_the_report_names_fields_without_backticks(tmp_path):
+    sb.evaluate(model={"value": [0, 1, 1], "range": [0, 1]}).save_report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "“held_out”" in page
+    assert "`" not in page

@@ -108,9 +108,11 @@ def _evaluate(options: dict[str, Any]) -> int:
 
     file, report, as_json = options.pop("file"), options.pop("report", None), options.pop("json", False)
     only_harm_fails = options.pop("fail_on", None) == "violated"
-    has_guarantee = "held_out" in options and ("fold" not in options or "random_folds" in options)
-    if only_harm_fails and not has_guarantee:
-        raise InputError("--fail-on violated needs --held-out and, with --fold, --random-folds")
+    is_gate = {"require", "held_out"} <= options.keys() and (
+        "fold" not in options or "random_folds" in options
+    )
+    if only_harm_fails and not is_gate:
+        raise InputError("--fail-on violated needs --held-out, --require and, with --fold, --random-folds")
     tables = {Path(one).resolve() for one in (file, options.get("baseline_file", file))}
     if report is not None and report.resolve() in tables:
         raise InputError("the report would overwrite the table")
@@ -132,6 +134,7 @@ def _evaluate(options: dict[str, Any]) -> int:
 
 
 def _request(options: dict[str, Any]) -> dict[str, Any]:
+    scale = max(map(abs, options.get("range", [1])))
     options |= _models(options)
     options["reading"] = _reading(options.get("reading", []))
     options["where"] = _conditions(options.get("where", []))
@@ -142,7 +145,7 @@ def _request(options: dict[str, Any]) -> dict[str, Any]:
     options["groups"] = {
         column: _items(values) for column, values in _conditions(options.get("groups", [])).items()
     }
-    options["require"] = [_requirement(text) for text in options.get("require", [])]
+    options["require"] = [_requirement(text, scale) for text in options.get("require", [])]
     return options
 
 
@@ -208,11 +211,15 @@ def _reading(settings: list[str]) -> dict[str, Any]:
     return reading
 
 
-def _requirement(text: str) -> dict[str, Any]:
-    if not (found := _REQUIREMENT.fullmatch(text.strip())):
+def _requirement(text: str, scale: float) -> dict[str, Any]:
+    if not (found := _REQUIREMENT.fullmatch(text.strip())) or found["metric"] == "difference":
         raise InputError(
             f"{text!r} is no requirement: write one with >= or <=, and in quotes, as in 'recall>=0.8' or "
             "'difference.error<=0'"
+        )
+    if found["percent"] and scale > 1:
+        raise InputError(
+            f"in {text!r}, 100% would be 1, and --range goes to {scale:g}: leave out the percent sign"
         )
     scope = {name: found[name] for name in ("of", "metric", "by", "group") if found[name] is not None}
     limit = float(found["limit"]) / (100 if found["percent"] else 1)

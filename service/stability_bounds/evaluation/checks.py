@@ -8,12 +8,11 @@ from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Floats
 from stability_bounds.core.wording import counted, listed, quoted, rounded
 from stability_bounds.evaluation.classes import similar_names
+from stability_bounds.evaluation.copies import refuse_copied_rows
 from stability_bounds.evaluation.findings import EvaluationNote, MetricInterval
 from stability_bounds.evaluation.sample import Sample
 from stability_bounds.evaluation.selection import Selection
 from stability_bounds.evaluation.statement import capitalised
-from stability_bounds.tables.copies import refuse_copies_beyond_chance
-from stability_bounds.tables.table import column_names
 from stability_bounds.tables.units import likely_units, on_likely_units
 
 _FEWEST_SUMMED = 5
@@ -22,7 +21,7 @@ _MOST_DECIMALS = 6
 
 
 def check_rows(selection: Selection) -> None:
-    options, label = selection.options, selection.label
+    label = selection.label
     columns = [*([] if label is None else [label]), *selection.output_columns]
     numeric = [column.numbers for column in columns if column.type == "number"]
     count = selection.count
@@ -37,9 +36,7 @@ def check_rows(selection: Selection) -> None:
                 f"case; {remedy}. If it is a case, move it to the middle of the table",
                 cells.pointer,
             )
-    # Classes repeat by design, as in a test set with ten rows of each.
-    if options.unit is None and not options.repeats_are_independent and options.kinds != {"prediction"}:
-        refuse_copies_beyond_chance(columns, np.arange(count), "/repeats_are_independent")
+    refuse_copied_rows(selection)
 
 
 def _summarises(value: float, others: Floats) -> bool:
@@ -85,18 +82,11 @@ def notes(sample: Sample, intervals: Sequence[MetricInterval], featured: str) ->
 
 
 def _on_tables(sample: Sample) -> Iterator[EvaluationNote]:
-    options = sample.options
     for table in sample.selection.tables.values():
         yield from (EvaluationNote(kind="reading", detail=note.sentence) for note in table.notes)
-    if options.unit is None:
-        table = next(iter(sample.selection.sources.values())).as_table()
-        names = column_names(sample.selection.tables[None].columns)
-        used = {one if isinstance(one, str) else names[one % len(names)] for one in options.columns}
-        if found := likely_units(table, used):
-            detail = (
-                f"{on_likely_units(found)} If they are different runs or scorings, keep one with `where`."
-            )
-            yield EvaluationNote(kind="possible_units", detail=detail)
+    if sample.options.unit is None and (found := likely_units(sample.selection.unused, ())):
+        detail = f"{on_likely_units(found)} If they are different runs or scorings, keep one with `where`."
+        yield EvaluationNote(kind="possible_units", detail=detail)
 
 
 def _on_interval(one: MetricInterval) -> Iterator[EvaluationNote]:

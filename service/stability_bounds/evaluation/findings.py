@@ -21,6 +21,7 @@ NoteKind = Literal[
     "one_sided_threshold",
     "clipped",
     "possible_units",
+    "possible_leak",
     "unlisted_groups",
     "earlier_evaluations",
 ]
@@ -132,7 +133,7 @@ class EvaluationNote(Model):
 
     @property
     def threatens_guarantee(self) -> bool:
-        return self.kind in ("possible_units", "earlier_evaluations")
+        return self.kind in ("possible_units", "possible_leak", "earlier_evaluations")
 
 
 class EvaluatedFile(Model):

@@ -39,6 +39,7 @@ MetricName = Literal[
 SCIKIT_LEARN_NAMES: dict[str, MetricName] = {
     "zero_one_loss": "error",
     "f1_macro": "macro_f1",
+    "recall_macro": "balanced_accuracy",
     "roc_auc": "auc",
     "brier_score": "brier",
     "brier_score_loss": "brier",

@@ -360,6 +360,12 @@ class EvaluationOptions(RecordedOptions):
             raise ValueError("the metric cost needs `costs`, with false_positive and false_negative")
         if ("top_k_accuracy" in self.reported_metrics) != (self.top_k is not None):
             raise ValueError("the metric top_k_accuracy and `top_k` need each other")
+        for one in self.require:
+            ends = ((one.of == "baseline" and self.baseline) or self.first).range
+            if ends and one.of != "difference" and not ends[0] <= one.limit <= ends[1]:
+                raise ValueError(
+                    f"the mean lies in its `range`, {ends[0]:g} to {ends[1]:g}, and so must its limit"
+                )
         if self.choose is not None and self.better(self.choose) is None:
             raise ValueError(
                 "`choose` needs to know which values are better: set `better` to higher or lower"

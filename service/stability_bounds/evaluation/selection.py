@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -30,21 +30,6 @@ class Source:
     def cells(self, reference: ColumnReference, pointer: str) -> Cells:
         cells = Cells.of(self.table, reference, pointer)
         return cells if self.rows is None else cells.take(self.rows, self.keys)
-
-    def as_table(self) -> Table:
-        """Only these rows, of the dense columns and of the samples."""
-        if self.rows is None:
-            return self.table
-        rows = self.rows[self.rows >= 0]
-        leading = (
-            SAMPLE_SIZE if self.table.rows <= SAMPLE_SIZE else SAMPLE_SIZE // 2
-        )  # which every sample has
-        columns = [Cells(one, "").take(rows).column for one in dense_columns(self.table.columns).values()]
-        samples = [
-            Cells(one, "").take(rows[rows < min(leading, len(one.numbers))]).column
-            for one in self.table.samples
-        ]
-        return replace(self.table, rows=len(rows), columns=columns, samples=samples)
 
     def has(self, reference: ColumnReference) -> bool:
         return isinstance(reference, int) or reference in column_names(self.table.columns)
@@ -82,6 +67,24 @@ class Selection:
     @property
     def output_columns(self) -> list[Column]:
         return [cells.column for cells in self.output_cells]
+
+    @cached_property
+    def unused(self) -> Table:
+        """These rows of the first table's dense columns that the request does not name, and of its samples."""
+        source = next(iter(self.sources.values()))
+        table, named = source.table, self.options.columns
+        columns = [
+            one
+            for at, one in dense_columns(table.columns).items()
+            if not {one.name, at, at - len(table.columns)}.intersection(named)
+        ]
+        if source.rows is None:
+            return replace(table, columns=columns)
+        rows = source.rows[source.rows >= 0]
+        leading = SAMPLE_SIZE if table.rows <= SAMPLE_SIZE else SAMPLE_SIZE // 2  # which every sample has
+        samples = [Cells(one, "").take(rows[rows < min(leading, len(one.numbers))]) for one in table.samples]
+        columns = [Cells(one, "").take(rows).column for one in columns]
+        return replace(table, rows=len(rows), columns=columns, samples=[one.column for one in samples])
 
     def source_of(self, output: ModelOutput) -> Source:
         return self.sources[_source_name(output.dataset, output.where)]

@@ -81,7 +81,7 @@ def on_choice(
     name = quoted(chosen.name) if options.candidates else f"The threshold {spell(chosen.threshold or 0.0)}"
     among = f"the {len(candidates)} candidates"
     if options.require:
-        among = f"the {sum(one.eligible for one in candidates)} of {among} that are shown to meet the requirements"
+        among = f"those shown to meet the requirements ({sum(one.eligible for one in candidates)} of {among})"
     rivals = sum(bool(one.could_be_best) for one in candidates if one is not chosen)
     return (
         f"{name} is chosen, with the best {METRICS[options.metric_of_choice].words} on these rows among {among}. "
@@ -125,7 +125,8 @@ def on_intervals(sample: Sample, stated: Sequence[MetricInterval], count: int) -
         return f"As an estimate and not a guarantee, since `{options.unstated}` was not stated, {claims}."
     if (options.looks or 1) > 1:
         rows += f" and at all {options.looks} looks"
-    together = f"all {count:,} intervals hold together: " * (count > len(stated))
+    every = "both" if count == 2 else f"all {count:,}"
+    together = f"{every} intervals hold together: " * (count > len(stated))
     return f"With probability at least {confidence(options.delta)} over the {rows}, {together}{claims}."
 
 

@@ -1,20 +1,34 @@
 """An estimator's outputs on a test set, or out of fold, in the form that an evaluation takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from stability_bounds.core.errors import InputError
+from stability_bounds.core.errors import InputError, PreconditionFailed
+from stability_bounds.core.wording import quoted
+from stability_bounds.evaluation.cells import Cells
+from stability_bounds.evaluation.copies import POINTER
+from stability_bounds.evaluation.findings import EvaluationNote
 from stability_bounds.evaluation.model_output import WHY_CLIP
 from stability_bounds.evaluation.sample import MOST_FOLDS
+from stability_bounds.evaluation.statement import capitalised
 from stability_bounds.evaluation.subsets import read_units
+from stability_bounds.library.tables import with_labels
 from stability_bounds.measurement.learner import Learner
 from stability_bounds.measurement.rows import as_array, count, indexable, take
 from stability_bounds.measurement.split import Split
+from stability_bounds.tables import leaks
+from stability_bounds.tables.copies import refuse_copies, refuse_copies_beyond_chance
 from stability_bounds.tables.encoding.source import MOST_CLASSES
 from stability_bounds.tables.source import load_table
-from stability_bounds.tables.table import Rows
+from stability_bounds.tables.table import Column, Rows, select_columns
+
+_MOST_COMPARED = 1000  # of an image's pixels, say
+_FEW_CLASSES = 20
+_IF_LEAKED = "If the model uses it, the intervals hold only for new rows in which it tells as much"
 
 
 @dataclass
@@ -35,7 +49,56 @@ class LabelledRows:
             raise InputError(
                 f"X has {count(rows.features):,} rows, and y has the shape {rows.labels.shape}", "/y"
             )
+        is_indexed = hasattr(X, "iloc") and hasattr(y, "iloc")
+        if is_indexed and not y.index.equals(X.index) and y.index.isin(X.index).all():
+            raise InputError(
+                "X and y have one index in two orders: align them, as in y.loc[X.index], or give y.to_numpy() "
+                "to pair them by position",
+                "/y",
+            )
         return rows
+
+    @cached_property
+    def _columns(self) -> Sequence[Column]:
+        """The features and then the label. There are none if X is no table, as a list of graphs is not."""
+        features = self.features
+        try:
+            if not hasattr(features, "columns") and not hasattr(features, "tocsr"):
+                features = np.asarray(features, object if isinstance(features, list) else None)
+                features = features.reshape(len(self.labels), -1)[:, :_MOST_COMPARED]
+            return load_table(with_labels(features, self.labels)).columns
+        except (TypeError, ValueError):
+            return []
+
+    def refuse_copies(self, is_trained_on: bool) -> None:
+        """Any copies, such as those of an oversampled class, put a row on both sides of a fold."""
+        if not (columns := self._columns):
+            return
+        rows, label = np.arange(len(self.labels)), Cells(columns[-1], "/y")
+        refuse_copies_beyond_chance(columns, rows, POINTER)
+        if is_trained_on:
+            groups = {"the table": np.ones(len(rows), bool)}
+            if len(firsts := np.unique(classes := label.identities(), return_index=True)[1]) <= _FEW_CLASSES:
+                groups |= {
+                    f"the class {quoted(str(self.labels[at]))}": classes == classes[at] for at in firsts
+                }
+            refuse_copies(columns, rows, groups, POINTER)
+
+    def on_leaks(self) -> list[EvaluationNote]:
+        """No refusal, since the estimator may well leave such a column out."""
+        if not (columns := self._columns) or (label := Cells(columns[-1], "/y")).missing.any():
+            return []
+        features, classes = select_columns(columns, range(len(columns) - 1)), label.identities()
+        classifies = label.column.type != "number" or bool(classes.max() < _FEW_CLASSES)
+        order = np.random.default_rng(0).permutation(len(classes))
+        rows = leaks.LabelledRows(order, (classes if classifies else label.column.numbers)[order], classifies)
+        try:
+            for name, evidence in rows.identifiers(features, ()).items():
+                leaks.refuse_column(name, evidence, _IF_LEAKED, "/X")
+            rows.refuse_leaks(features, (), _IF_LEAKED, "/X")
+        except PreconditionFailed as found:
+            return [EvaluationNote(kind="possible_leak", detail=f"{capitalised(found.detail)}.")]
+        return []
 
     def deal_folds(self, cv: object, unit: Any) -> None:
         """Whole units, by a shuffle that ignores their labels and sizes."""

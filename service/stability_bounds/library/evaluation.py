@@ -142,7 +142,9 @@ def evaluate(
         _add_estimators(inputs, keywords, X, y, cv)
     options = request_of(EvaluationOptions, inputs.request(keywords))
     datasets = {key: table_of(source, reading, options.columns) for key, source in inputs.datasets.items()}
-    return evaluating.evaluate(options, inputs.load(options.columns, reading), datasets, inputs.file_names())
+    found = evaluating.evaluate(options, inputs.load(options.columns, reading), datasets, inputs.file_names())
+    leaks = [] if inputs.rows is None else inputs.rows.on_leaks()
+    return found.model_copy(update={"notes": [*leaks, *found.notes]})
 
 
 def _add_estimators(inputs: Inputs, keywords: dict[str, Any], X: Any, y: Any, cv: int | None) -> None:
@@ -152,6 +154,8 @@ def _add_estimators(inputs: Inputs, keywords: dict[str, Any], X: Any, y: Any, cv
     inputs.rows = rows = LabelledRows.of(X, y, keywords.get("seed", 0))
     if "label" in keywords or (cv is not None and "fold" in keywords):
         raise InputError("y is the `label`, and `cv` deals each `fold`, so give neither twice")
+    if "unit" not in keywords and not keywords.get("repeats_are_independent"):
+        rows.refuse_copies(is_trained_on=cv is not None)
     if inputs.table is not None:
         inputs.settings |= keywords.pop("model", {})
         keywords["candidates" if isinstance(inputs.table, Mapping) else "model"] = inputs.table

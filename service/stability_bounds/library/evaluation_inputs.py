@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stability_bounds.core.errors import InputError
+from stability_bounds.evaluation.copies import all_rows_repeat, witnesses
 from stability_bounds.library.tables import table_of
-from stability_bounds.tables.table import Table, column_names, join_columns
+from stability_bounds.tables.table import SAMPLE_SIZE, Table, column_names, join_columns
 
 if TYPE_CHECKING:
     from stability_bounds.library.estimator_outputs import LabelledRows
@@ -57,6 +58,11 @@ class Inputs:
         if self.table is None:
             raise InputError("give a table first, or arrays in place of the columns' names")
         table = table_of(self.table, reading, wanted)
+        is_stream = isinstance(self.table, str | os.PathLike) and not Path(self.table).expanduser().is_file()
+        is_sampled = table.samples and table.rows > SAMPLE_SIZE
+        if is_sampled and not is_stream and all_rows_repeat(table.columns, table.rows):
+            # A sample of the other columns cannot tell whether the rows are copies.
+            table = table_of(self.table, reading, [*wanted, *(one.name for one in witnesses(table.samples))])
         return self._with_arrays(table) if self.arrays else table
 
     def file_names(self) -> dict[str | None, str | None]:
@@ -105,6 +111,12 @@ class Inputs:
         fields = self.settings | dict(given)
         stem = str(fields.get("name", role))
         for name in ("prediction", "score", "value"):
+            if getattr(fields.get(name), "shape", ())[1:] not in ((), (1,)):
+                raise InputError(
+                    f"a `{name}` has one entry for each row. For a column for each class, give `probabilities` "
+                    "and `classes`",
+                    f"/{role}",
+                )
             if name in fields:
                 fields[name] = self._named(fields[name], stem)
         if (columns := fields.get("probabilities")) is not None and not isinstance(columns, str):

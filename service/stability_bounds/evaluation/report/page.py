@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
-from stability_bounds.core.wording import confidence, rounded
+from stability_bounds.core.wording import confidence, rounded, spelt
 from stability_bounds.evaluation.findings import JudgedRequirement, MetricInterval
 from stability_bounds.evaluation.report.panels import panels_of
 from stability_bounds.evaluation.request import RecordedOptions
@@ -57,5 +57,9 @@ def _template() -> "Template":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"near": rounded, "confidence": confidence}
+    environment.filters |= {"near": rounded, "confidence": confidence, "spelt": _spelt}
     return environment.get_template("page.html")
+
+
+def _spelt(message: str) -> str:
+    return spelt(message, lambda name, value: f"“{name}”" if value is None else f"“{name}={value}”")
