@@ -31,6 +31,7 @@ def run_in_bash(script, port):
     return finished.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "(?:bash|python)")], ids=lambda page: page.name
 )
