@@ -74,3 +74,10 @@ def uneven(X, y, seed):
 def test_a_generator_that_cannot_be_followed_is_refused(learner, words):
     with pytest.raises(sb.InputError, match=words):
         sb.measure(learner, X, Y, neighbours=20)
+
+
+def test_the_latex_table_has_a_row_for_each_epoch():
+    table = sb.measure(towards_the_mean(), X, Y, neighbours=10).to_latex()
+    header, *rows = (line.split(" & ") for line in table.splitlines() if " & " in line)
+    assert (header[0], [row[0] for row in rows]) == ("epoch", ["$1$", "$2$", "$3$"])
+    assert all(r"\pm" in row[-1] for row in rows)

@@ -103,3 +103,27 @@ def test_a_colour_keeps_its_meaning_between_panels():
         for label, line in zip(labels, axes.lines, strict=True)
     }
     assert len(meanings) == len({colour for _, colour in meanings}) == 11
+
+
+def test_a_lines_companions_share_its_colour_and_differ_in_their_dashes():
+    names = ["sgd", "adam", "sgd: Bound", "sgd: Estimate", "adam: Estimate"]
+    lines = [
+        Series(label=name, x=[1, 2], y=[1, 2], style="dashed" if ":" in name else "line") for name in names
+    ]
+    sgd, adam, bound, estimate, adams_estimate = figure_of([chart_of(*lines)]).axes[0].lines
+    assert sgd.get_color() == bound.get_color() == estimate.get_color() != adam.get_color()
+    assert adams_estimate.get_color() == adam.get_color()
+    assert bound.get_linestyle() != estimate.get_linestyle() == adams_estimate.get_linestyle()
+
+
+def test_whole_numbers_get_whole_ticks():
+    (axes,) = figure_of([chart_of(Series(label="a", x=[1, 5, 20], y=[1, 2, 3]))]).axes
+    assert all(tick.is_integer() for tick in axes.get_xticks())
+
+
+@pytest.mark.parametrize(
+    ("label", "is_inside"), [("Bound", True), ("Bousquet and Elisseeff (2002): their bound", False)]
+)
+def test_a_large_legend_stays_off_the_lines(label, is_inside):
+    lines = [Series(label=f"{label} {at}", x=[1, 2], y=[1, 2]) for at in range(3)]
+    assert (figure_of([chart_of(*lines)]).axes[0].get_legend() is not None) == is_inside

@@ -106,6 +106,26 @@ def test_an_algorithm_that_diverges_is_named_and_the_others_keep_their_rows(benc
 
 
 @pytest.mark.parametrize(
+    "model", [{"name": "linear"}, NETWORK, NETWORK | {"activation": "relu", "hidden": [5, 3]}]
+)
+def test_a_run_that_overflows_leaves_no_trace_in_the_next(bench, model):
+    wild = RUN | {"name": "svrg", "step_size": 1e17}  # its full gradients fill rows that a batch does not
+    request = {"model": model, "loss": {"name": "squared"}, "checkpoints": [32], "neighbours": 2}
+    alone = path(bench, **request, algorithm=OPTIMISERS[1])
+    assert path(bench, **request, algorithms=[OPTIMISERS[1], wild]).rows == alone.rows
+
+
+def test_a_latex_table_names_the_algorithms_and_gives_means_with_their_errors(bench):
+    outcome = path(bench, algorithms=OPTIMISERS[:2], neighbours=2)
+    header, *rows = (line.split(" & ") for line in outcome.to_latex().splitlines() if " & " in line)
+    assert [row[0] for row in rows] == ["sgd"] * 2 + ["sgd, momentum 0.5, nesterov"] * 2
+    cells, last = dict(zip(header, rows[1], strict=True)), outcome.rows[1]
+    gap, error = (float(part.strip("$")) for part in cells["gap"].split(r" $\pm$ "))
+    assert (gap, error) == (pytest.approx(last.gap, 0.01), pytest.approx(last.gap_standard_error, 0.05))
+    assert last.distance_bound <= float(cells[r"distance\_bound"].strip("$")) <= 1.001 * last.distance_bound
+
+
+@pytest.mark.parametrize(
     ("kind", "changes", "pointer"),
     [
         ("training-path", {"algorithms": [OPTIMISERS[0], {"name": "adam"}]}, "/algorithms/1/steps"),
@@ -118,6 +138,8 @@ def test_an_algorithm_that_diverges_is_named_and_the_others_keep_their_rows(benc
             {"model": NETWORK, "claims": [CLAIM | {"quantity": "excess_risk"}]},
             "/claims/0/quantity",
         ),
+        ("coverage", {"algorithm": OPTIMISERS[0] | {"momentum": 1}}, "/algorithm/momentum"),
+        ("replace-one", {"algorithm": OPTIMISERS[0] | {"nesterov": True}}, "/algorithm/nesterov"),
         ("coverage", {"claims": [CLAIM, CLAIM]}, "/claims/1/name"),
         ("coverage", {"claims": [CLAIM | {"name": "expected-gap"}]}, "/claims/0/name"),
         ("coverage", {"draws": True, "repeats": 10**6}, "/repeats"),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from stability_bounds.catalogue.entries import BOUNDS, references
 from stability_bounds.core.model import Cell
+from stability_bounds.core.wording import rounded, rounded_up
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -55,6 +56,21 @@ def table(
     )
 
 
+def table_of_means(records: Sequence[Mapping[str, Cell]], names: Sequence[str], cited: Sequence[str]) -> str:
+    """Those of the named columns that have values, each mean with its standard error."""
+    header = [name for name in names if any(record.get(name) is not None for record in records)]
+    return table(records, header, [[_mean(record, name) for name in header] for record in records], cited)
+
+
+def _mean(record: Mapping[str, Cell], name: str) -> str:
+    value, error = record.get(name), record.get(f"{name}_standard_error")
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if name.endswith("bound"):
+        return rounded_up(value)
+    return rounded(value) if error is None else f"{value:.3g} ± {error:.2g}"
+
+
 def bibtex(texts: Iterable[Cell]) -> str:
     """Each work behind those of the texts that are results' ids, once."""
     ids = (text for text in dict.fromkeys(texts) if isinstance(text, str) and text in BOUNDS)
@@ -68,6 +84,8 @@ def _text(cell: str) -> str:
 
 
 def _number(cell: str) -> str:
+    if " ± " in cell:
+        return r" $\pm$ ".join(map(_number, cell.split(" ± ")))
     if found := re.fullmatch(r"(-?[\d.]+)(?:e([+-]\d+))?", cell):
         return f"${found[1]}$" if found[2] is None else rf"${found[1]}\times10^{{{int(found[2])}}}$"
     return _text(cell)

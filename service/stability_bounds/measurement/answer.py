@@ -102,6 +102,15 @@ class Measurement(PlottedResult):
     def shown_records(self) -> Sequence[Mapping[str, Cell]]:
         return [{name: rounded(x) if isinstance(x, float) else x for name, x in row} for row in self.path]
 
+    def to_latex(self) -> str:
+        """A generator's `path` for booktabs, and otherwise the `rows`."""
+        from stability_bounds.catalogue import latex
+
+        names = ("epoch", "training_loss", "test_loss", "expected_gap", "distance")
+        return (
+            latex.table_of_means(list(map(vars, self.path)), names, []) if self.path else super().to_latex()
+        )
+
     def charts(self) -> Sequence[Chart]:
         ends = [1, len(self.rows)]
         levels = [

@@ -25,7 +25,7 @@ _NARROW = 0.8  # of a panel's usual size
 _MOST_LEGEND_COLUMNS = 4
 _LEGEND_MARGIN_INCHES = 0.1
 _COMPACT: dict[str, Any] = {
-    "handlelength": 1.6,
+    "handlelength": 2.4,
     "handletextpad": 0.4,
     "columnspacing": 0.8,
     "labelspacing": 0.25,
@@ -34,6 +34,7 @@ _SHORTEST_LINE = 16
 _MOST_MARKED_POINTS = 30
 _MOST_NAMED_CATEGORIES = 24
 _MOST_LEGEND_ENTRIES_INSIDE = 4
+_MOST_LETTERS_INSIDE = 110
 
 # Blue and then red, as in Fan and Lei's Figure 1. The markers tell the series apart in grey.
 _COLOURS = ("#1f5fbf", "#d1342b", "#1b8a5a", "#d98a00", "#8250c4", "#0f93a8", "#8a5a3c", "#555555")
@@ -49,7 +50,9 @@ _MORE_COLOURS = (
     "#a9a9a9",
 )
 _MARKERS = "os^DvPX*"
-Looks = dict[str, tuple[str, str]]
+_DASHES = ("--", ":", "-.", (0, (8, 2)), (0, (5, 1.5, 1, 1.5, 1, 1.5)), (0, (1, 3)), (0, (2, 2)))
+Looks = dict[str, tuple[str, str, Any]]
+"""Each label's colour, marker and dashes."""
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label such as "$5 to $10" is text
@@ -138,15 +141,21 @@ def figure_of(charts: Sequence[Chart], size: Inches | None = None) -> Figure:
         panel.suptitle(_text(chart.title, round(64 * scale)))
         if len(charts) > 1 and scale <= _NARROW:
             shared |= {label: handle for handle, label in entries}
-        elif len(entries) > _MOST_LEGEND_ENTRIES_INSIDE or (
-            chart.x.categories is not None and len(entries) > 1
-        ):
-            _legend_below(panel, entries, width / columns)
-        elif len(entries) > 1:
+        elif len(entries) > 1 and chart.x.categories is None and _fits_inside([text for _, text in entries]):
             axes.legend(*zip(*entries, strict=True), loc="best")
+        elif len(entries) > 1:
+            _legend_below(panel, entries, width / columns)
     if len(shared) > 1:
         _legend_below(figure, [(handle, label) for label, handle in shared.items()], width)
     return figure
+
+
+def _fits_inside(labels: list[str]) -> bool:
+    """A larger legend would find no corner that is free of lines."""
+    return (
+        len(labels) <= _MOST_LEGEND_ENTRIES_INSIDE
+        and len(labels) * max(map(len, labels)) <= _MOST_LETTERS_INSIDE
+    )
 
 
 def _legend_below(panel: Figure | SubFigure, entries: list[tuple[Any, str]], width: float) -> None:
@@ -161,10 +170,20 @@ def _legend_below(panel: Figure | SubFigure, entries: list[tuple[Any, str]], wid
 
 
 def _looks(charts: Sequence[Chart], after: int = 0) -> Looks:
-    """A label has one colour and marker in every panel. `after` lines have taken the first ones."""
+    """A label has one look in every panel. `after` lines have taken the first ones.
+
+    Beside a line "Adam", the line "Adam: Bound" has its colour, and the dashes that every other's "Bound" has.
+    """
     labels = dict.fromkeys(series.label for chart in charts for series in chart.series)
-    looks = zip(cycle(_COLOURS + _MORE_COLOURS), cycle(_MARKERS))
-    return dict(zip(labels, islice(looks, after, None), strict=False))
+    split = {label: label.rpartition(": ") for label in labels}
+    beside = {label: (owner, name) for label, (owner, _, name) in split.items() if owner and owner in labels}
+    fresh = islice(zip(cycle(_COLOURS + _MORE_COLOURS), cycle(_MARKERS), cycle(_DASHES[:1])), after, None)
+    looks: Looks = {label: next(fresh) for label in labels if label not in beside}
+    dashes = dict(zip(dict.fromkeys(name for _, name in beside.values()), cycle(_DASHES)))
+    for label in sorted(beside, key=len):
+        owner, name = beside[label]
+        looks[label] = (*looks[owner][:2], dashes[name])
+    return looks
 
 
 def _draw_panel(axes: Axes, chart: Chart, looks: Looks, scale: float = 1.0) -> list[tuple[Any, str]]:
@@ -179,13 +198,16 @@ def _draw_panel(axes: Axes, chart: Chart, looks: Looks, scale: float = 1.0) -> l
     bars = [series for series in chart.series if series.style == "bars"]
     entries: list[tuple[Any, str]] = []
     for series in chart.series:
-        colour, marker = looks[series.label]
+        colour, marker, dashes = looks[series.label]
         if series.style == "bars":
             handle = _draw_bars(axes, series, colour, bars, sideways)
         else:
-            handle = _draw_line(axes, series, colour, marker, sideways)
+            handle = _draw_line(axes, series, colour, marker, dashes, sideways)
         entries.append((handle, _text(series.label, 40)))
 
+    if axes.get_xscale() == "linear" and not sideways:  # there is no epoch 2.5
+        is_whole = all(x.is_integer() for series in chart.series for x in map(float, series.x))
+        axes.locator_params("x", integer=is_whole)
     label_numbers(axes.xaxis)
     if chart.x.categories is None:
         label_numbers(axes.yaxis)
@@ -196,7 +218,7 @@ def _draw_panel(axes: Axes, chart: Chart, looks: Looks, scale: float = 1.0) -> l
     return entries
 
 
-def _draw_line(axes: Axes, series: Series, colour: str, marker: str, sideways: bool) -> Any:
+def _draw_line(axes: Axes, series: Series, colour: str, marker: str, dashes: Any, sideways: bool) -> Any:
     values = np.array(series.y, dtype=float)
     few = len(values) <= _MOST_MARKED_POINTS
     drawn = np.pad(~np.isnan(values), 1)
@@ -204,10 +226,7 @@ def _draw_line(axes: Axes, series: Series, colour: str, marker: str, sideways: b
     marked = series.style == "points" or (few and series.style == "line")
     style: dict[str, Any] = {
         "color": colour,
-        "linestyle": {
-            "line": "-",
-            "dashed": "--",
-        }.get(series.style, "none"),
+        "linestyle": {"line": "-", "dashed": dashes}.get(series.style, "none"),
         "marker": marker if marked or alone.any() else "none",
         "markevery": None if marked else alone.tolist(),
         "elinewidth": 0.8,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Floats
 from stability_bounds.core.samplers import Indices
 from stability_bounds.training.rule import Means, Rule, aligned_zeros
+
+if TYPE_CHECKING:
+    from stability_bounds.training.kernels.network import Layers
 
 CALL_WORK = 2**28  # multiplications between heartbeats
 
@@ -59,19 +63,26 @@ class Evaluator:
         self.positions = np.concatenate([*positions, start + np.arange(widths[-1] + bool(positions))])
         """Of each weight in a kernel's vector, whose other entries stay 0."""
         self.length = int(self.positions[-1] // WIDTH + 1) * WIDTH
+        self._layers = self.new_layers()
+
+    def new_layers(self) -> "Layers":
+        """Each run takes its own, since the NaN that a diverging one leaves in them would spread to the next."""
+        from stability_bounds.core.numba_internals import WIDTH
+
+        network, widths = self._kernels, layer_widths(self.model, self.features.shape[1])
         lanes = aligned_zeros(2, len(widths), network.BLOCK, max(widths) // WIDTH + 1, WIDTH)
         values, deltas = lanes.reshape(*lanes.shape[:3], -1)
         values[0, :, widths[0]] = 1.0
-        activation = list(network.ACTIVATIONS).index(getattr(model, "activation", "tanh"))
+        activation = list(network.ACTIVATIONS).index(getattr(self.model, "activation", "tanh"))
         first, second = (-(-units // WIDTH) for units in widths[1:]) if len(widths) > 2 else (0, 0)
         room = (aligned_zeros(3, network.BLOCK), aligned_zeros(first, second * WIDTH, WIDTH))
-        self.layers = network.Layers(np.array(widths), activation, values, deltas, lanes[0], lanes[1], *room)
+        return network.Layers(np.array(widths), activation, values, deltas, lanes[0], lanes[1], *room)
 
     def of_one(self, weights: Floats, rows: Indices, *, gradients: bool = True) -> Means:
         totals, gradient = np.zeros(2), aligned_zeros(self.length)
         held, size = aligned_zeros(self.length), max(1, CALL_WORK // (self.length + 200))
         held[self.positions] = weights
-        model = (self._rule, self.layers, held, self.features, self.labels)
+        model = (self._rule, self._layers, held, self.features, self.labels)
         for start in range(0, len(rows), size):
             self._heartbeat()
             totals += self._kernels.sum_losses(*model, rows[start : start + size])

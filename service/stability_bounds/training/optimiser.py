@@ -96,7 +96,7 @@ class _Runs:
         from stability_bounds.training.kernels import optimiser
 
         self.kernels, self.evaluator, self.algorithm = optimiser, evaluator, algorithm
-        self.rule = Rule.of(evaluator.loss, algorithm)
+        self.rule, self.layers = Rule.of(evaluator.loss, algorithm), evaluator.new_layers()
         self.method = optimiser.Method(
             batch_size=float(algorithm.sampler(len(sample)).batch_size),
             clip_norm=algorithm.clip_norm if isinstance(algorithm, NoisySgd) else np.inf,
@@ -157,14 +157,7 @@ class _Runs:
             self.parted |= is_read
         moves = Moves.of(self.algorithm, stretch)
         steps = self.kernels.Steps(stretch.stop - len(batches), batches, moves, noise)
-        shared = (
-            self.rule,
-            self.method,
-            self.evaluator.layers,
-            self.samples,
-            steps,
-            np.empty_like(batches[0]),
-        )
+        shared = (self.rule, self.method, self.layers, self.samples, steps, np.empty_like(batches[0]))
         work = (batches.size + reads_all * len(self.samples.rows)) * (self.evaluator.length + 200)
         moving, at_once = np.flatnonzero(self.parted), max(1, CALL_WORK // work)
         for first in range(0, len(moving), at_once):

@@ -5,7 +5,7 @@ from typing import Annotated, Generic, TypeVar
 
 import numpy as np
 
-from stability_bounds.core.algorithms import Descent, Erm, Optimiser
+from stability_bounds.core.algorithms import Descent, Erm, Momentum, Optimiser
 from stability_bounds.core.architectures import LINEAR, Architecture
 from stability_bounds.core.conditions import require, require_at_most
 from stability_bounds.core.errors import LimitExceeded, blaming
@@ -77,6 +77,12 @@ class Experiment(Job[OutcomeT], Generic[OutcomeT]):
             require_room("/batch_size", batch_size, "examples in a batch", data.features)
             message = "`epochs` gives {steps} steps, and the limit is 2^53"
             require(schedule.steps <= LARGEST_INTEGER, "epochs", message, steps=schedule.steps)
+            if isinstance(algorithm, Momentum):
+                require(
+                    algorithm.momentum < 1, "momentum", "`momentum` must be below 1, or no step ever fades"
+                )
+                is_meant = algorithm.momentum > 0 or not algorithm.nesterov
+                require(is_meant, "nesterov", "`nesterov` needs a `momentum` above 0")
             _require_moderate("step_size", schedule.sizes(0, 1)[0], schedule.largest)
             for field in ("projection_radius", "clip_norm", "noise_multiplier"):
                 _require_moderate(field, getattr(algorithm, field, None) or 1.0)

@@ -32,6 +32,15 @@ class SimulatedOutcome(Outcome):
     def shown_records(self) -> Sequence[dict[str, Cell]]:
         return self._shown(self.records())
 
+    def to_latex(self) -> str:
+        """The columns that `print` shows, for booktabs, each mean with its standard error."""
+        from stability_bounds.catalogue import latex
+
+        return latex.table_of_means(self._named_records(), self.printed, self.cited())
+
+    def _named_records(self) -> Sequence[dict[str, Cell]]:
+        return self.records()
+
     def _shown(self, records: Sequence[Any]) -> list[dict[str, Cell]]:
         """To three digits, which is as far as a simulated mean is known."""
         return [

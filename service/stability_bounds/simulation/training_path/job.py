@@ -232,7 +232,8 @@ def _settings(algorithm: Optimisers) -> list[str]:
     fields = algorithm.model_dump(mode="json", exclude_defaults=True, exclude={"name", "step_size"})
     size = algorithm.model_dump(mode="json")["step_size"]
     fields = {"step_size": "listed" if isinstance(size, list) else size} | fields
-    return [f"{name} {value}".removesuffix(".0").replace("_", " ") for name, value in fields.items()]
+    parts = (name if value is True else f"{name} {value}" for name, value in fields.items())
+    return [part.removesuffix(".0").replace("_", " ") for part in parts]
 
 
 def _nulls(run: Run, last: PathPoint) -> Iterator[NullField]:

@@ -7,7 +7,7 @@ from typing import Any
 from stability_bounds.bounds.slides.dominance import DominanceExcessRisk
 from stability_bounds.bounds.slides.on_average import ClosedFormStability
 from stability_bounds.core.chart import Axis, Chart, Series, Style, scale_for, series
-from stability_bounds.core.model import Model
+from stability_bounds.core.model import Cell, Model
 from stability_bounds.simulation.setting.data import DataSummary
 from stability_bounds.simulation.setting.population import Reference
 from stability_bounds.simulation.summaries.charts import against_bounds
@@ -138,6 +138,9 @@ class TrainingPathOutcome(SimulatedOutcome):
         if self.best_step_by_bound is not None and len(self.labels) == 1:
             lines.append(f"The bound on its excess risk is least at step {self.best_step_by_bound:,}.")
         return "\n".join(lines)
+
+    def _named_records(self) -> Sequence[dict[str, Cell]]:
+        return [vars(row) | {"algorithm": self.labels[row.algorithm]} for row in self.rows]
 
     def cited(self) -> Sequence[str]:
         used = {"eq5_distance": ClosedFormStability.id, "eq9_gap": DominanceExcessRisk.id}
