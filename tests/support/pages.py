@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -76,3 +77,8 @@ def output_of_copied(page, language, **environment):
 
 def fits_the_window(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def shuffled(rows):
+    """Row numbers in an order that tells nothing of the labels."""
+    return random.Random(0).sample(range(rows), rows)

@@ -20,6 +20,7 @@ from tests.support.pages import (
 
 pytestmark = pytest.mark.browser
 
+CANTELLI = "Stability Bounds (2027): second-moment-gap"
 EXAMPLES = "Training examples n"
 SGD = {
     "n": 10000,
@@ -56,9 +57,9 @@ def test_sgd_gets_its_bound_its_curves_and_reasons_in_words(visit):
     expect(page.locator(".figure")).to_have_text("≤ 0.06874")
     expect(page.locator(".statement")).to_contain_text("With probability at least 95% over the sample")
     (chart,) = drawn_charts(page)
-    n, values = zip(*chart["second-moment-gap"], strict=True)
+    n, values = zip(*chart[CANTELLI], strict=True)
     assert values == pytest.approx([cantelli(size) for size in n])
-    assert "pointwise-gap" in chart
+    assert "Fan and Lei (2024): pointwise-gap" in chart
     expect(page.locator(".legend")).to_contain_text("Vacuous")
     page.get_by_text("Why the other results").click()
     expect(page.locator(".reasons")).to_contain_text("ridge penalty")
@@ -76,7 +77,7 @@ def test_the_link_restores_the_screen_and_back_undoes_one_step(visit):
     again.goto(copied(page, "Copy link"))
     expect(field(again, EXAMPLES)).to_have_value("1000000")
     settle(again)
-    deltas, values = zip(*drawn_charts(again)[0]["second-moment-gap"], strict=True)
+    deltas, values = zip(*drawn_charts(again)[0][CANTELLI], strict=True)
     assert values == pytest.approx([cantelli(1e6, delta) for delta in deltas])
 
     page.go_back()
@@ -119,7 +120,9 @@ def test_a_change_of_algorithm_neither_clears_nor_invents_an_input(visit):
     page = visit("assess", request=SGD, refusals=[422])
     field(page, "Momentum").fill("0.9")
     field(page, "Algorithm").select_option(label="Gradient descent")
-    expect(page.locator(".statement")).to_contain_text("prove nothing")
+    expect(page.locator(".statement")).to_contain_text(
+        "is at most 0.38"
+    )  # 2 eta T/n times (1 + 0.9)/(1 - 0.9)
     field(page, "Algorithm").select_option(label="Ridge minimiser (ERM)")
     expect(page.locator(".chip")).to_have_text(["Steps T: 10000", "Step size η: 0.01", "Momentum: 0.9"])
     field(page, "Algorithm").select_option(label="Stochastic gradient descent")
@@ -164,9 +167,9 @@ def test_the_planner_promises_nothing_for_an_intercept_that_it_cannot_cover(visi
     expect(page.locator(".planner table")).to_be_visible()
     expect(page.locator(".planner")).to_contain_text("using them clears “Training error”")
     field(page, "fit_intercept").check()
-    expect(page.locator(".planner")).to_contain_text("There is no plan")
-    expect(page.locator(".planner")).to_contain_text("intercept")
-    expect(page.locator(".planner table")).to_have_count(0)
+    expect(page.locator(".planner")).to_contain_text("This one holds if “fit_intercept” is false")
+    press(page, "Use these settings")
+    expect(field(page, "fit_intercept")).not_to_be_checked()
 
 
 def test_every_example_and_model_gets_an_answer(visit):
@@ -218,7 +221,7 @@ def test_the_request_can_be_edited_as_json_and_none_of_it_is_hidden(visit):
     editor.fill(json.dumps(SGD | {"n": 777, "loss": SGD["loss"] | {"initial_loss": 0.5}}))
     press(page, "Apply this JSON")
     expect(field(page, EXAMPLES)).to_have_value("777")
-    expect(page.locator(".chip")).to_have_text("Initial loss: 0.5")
+    expect(page.locator(".chip")).to_have_text("Loss at w = 0: 0.5")
 
 
 def test_on_a_phone_the_verdict_stays_in_sight_while_the_keyboard_edits(visit):

@@ -83,15 +83,15 @@ def test_theorem_8_offers_only_sweeps_that_work(visit):
 
 def test_the_form_and_the_sweep_are_live_and_survive_a_reload(visit):
     page = visit("catalogue", id="test-set", request={"n": 100, "errors": 5, "delta": 0.05}, refusals=[422])
-    page.get_by_label("errors", exact=True).fill("101")
-    expect(error_beside(page, "errors")).to_contain_text("101")
-    page.get_by_label("errors", exact=True).fill("0")
+    page.get_by_label("Number of errors", exact=True).fill("101")
+    expect(error_beside(page, "Number of errors")).to_contain_text("101")
+    page.get_by_label("Number of errors", exact=True).fill("0")
     page.get_by_label("From").fill("10")
     settle(page)
     page.reload()
     settle(page)
     expect(page.locator(".figure")).to_have_text("≤ 0.02952")  # 1 - 0.05^(1/100) = 0.029513
-    n, values = zip(*drawn_charts(page)[0]["test-set"], strict=True)
+    n, values = zip(*drawn_charts(page)[0]["Clopper and Pearson (1934): test-set"], strict=True)
     assert (n[0], n[-1]) == (10, 10000)
     assert values == pytest.approx([1 - 0.05 ** (1 / size) for size in n])
     assert b"<svg" in downloaded(page, "SVG")

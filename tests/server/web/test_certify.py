@@ -14,6 +14,7 @@ from tests.support.pages import (
     output_of_copied,
     press,
     settle,
+    shuffled,
     state_of,
 )
 
@@ -21,7 +22,7 @@ pytestmark = pytest.mark.browser
 
 TARGET = "<img src=x onerror=alert(1)> it's $HOME `id` \\"
 TABLE = f"{TARGET};size\n" + "".join(
-    f"{'<b>high</b>' if row >= 200 else 'low'};{3 * row}.5\n" for row in range(400)
+    f"{'<b>high</b>' if row >= 200 else 'low'};{3 * row}.5\n" for row in shuffled(400)
 )
 
 
@@ -56,7 +57,7 @@ def test_from_a_dropped_file_to_a_model_with_users_text_as_text(visit):
 def test_certificates_stand_side_by_side_each_beside_its_own_settings(visit, server):
     page = visit("certify", refusals=[422])
     press(page, "Try a made-up table")
-    field(page, "Chance of failure δ").fill("2")
+    field(page, "Chance of failure δ").fill("0.95")
     press(page, "Train and certify")
     expect(error_beside(page, "Chance of failure δ")).to_contain_text("below 0.5")
     field(page, "Chance of failure δ").fill("0.01")
@@ -92,7 +93,7 @@ def test_certificates_stand_side_by_side_each_beside_its_own_settings(visit, ser
 
 def test_a_regression_reads_in_its_units_and_scores_new_rows(visit, server):
     lines = [
-        f"{row % 50 / 7:.3f},{'ab'[row % 2]},{row % 50 * 20 / 7 + row % 11 / 10:.3f}" for row in range(550)
+        f"{row % 50 / 7:.3f},{'ab'[row % 2]},{row % 50 * 20 / 7 + row % 11 / 10:.3f}" for row in shuffled(550)
     ]
     page = visit("certify")
     drop(page, "houses.csv", "\n".join(["size,street,price", *lines]))
@@ -124,11 +125,11 @@ def test_reading_again_keeps_the_settings_and_stores_one_table(visit, server):
     assert (request["data"]["target"], request["method"]) == ("kind", "stability")
 
 
-def test_a_refused_file_is_explained_in_the_pages_words_and_can_be_read_differently(visit):
+def test_a_doubtful_column_is_explained_in_the_pages_words_and_can_be_read_differently(visit):
     page = visit("certify", refusals=[422])
     drop(page, "either.csv", "amount;kind\n1,234;a\n5,678;b\n1.234;a\n")
-    expect(page.locator(".notice.error")).to_contain_text("set “Decimal mark” to")
-    assert "decimal=" not in page.locator(".notice.error").inner_text()
+    expect(page.locator(".notice.warning").first).to_contain_text("“Decimal mark: ")
+    assert "decimal=" not in page.locator("main").inner_text()
     press(page, "Read it differently")
     field(page, "Decimal mark").select_option(label="Comma")
     press(page, "Read it again")

@@ -86,7 +86,7 @@ def test_a_judges_marks_with_a_gap_and_markup_in_them(visit):
     page = visit("evaluate", refusals=[422])
     rows = [{"mark": mark, "topic": "<b>code</b>", "tags": ["a"]} for mark in (9, 7, None, 8)]
     drop(page, "judged.jsonl", "\n".join(map(json.dumps, rows)))
-    expect(page.locator(".notice").first).to_contain_text("Column 'tags': It was left out")
+    expect(page.locator(".notice").first).to_contain_text("Column 'tags': It holds lists")
     field(page, "The model's column holds").select_option(label="A mark for each row, such as a judge's")
     field(page, "Model's column").select_option(label="topic")
     field(page, "Least and largest possible mark").fill("1 to 10")
@@ -106,9 +106,8 @@ def test_a_judges_marks_with_a_gap_and_markup_in_them(visit):
     press(page, "Delete it")
     expect(page.locator(".evaluation")).to_have_count(0)
 
-    drop(page, "unclear.csv", "a;y\n1,234;1\n2,345;0\n")
-    expect(page.locator(".notice.error")).to_contain_text("unclear.csv was not read")
-    expect(page.locator(".notice.error")).to_contain_text("“Decimal mark: comma”")
+    drop(page, "ragged.csv", "a,y\n1,1\n2,0,7\n3,1\n")
+    expect(page.locator(".notice.error")).to_contain_text("ragged.csv was not read")
 
 
 def test_a_limit_follows_its_metric_and_held_out_is_asked_before_the_first_run(visit, server):

@@ -5,12 +5,14 @@ from playwright.sync_api import expect
 
 from tests.support.jobs import result_of, submit
 from tests.support.live import live_server
-from tests.support.pages import copied, downloaded, field, output_of_copied, press, state_of
+from tests.support.pages import copied, downloaded, field, output_of_copied, press, shuffled, state_of
 
 pytestmark = pytest.mark.browser
 
 KEY = "a-key-for-the-browser-test"
-TABLE = "size,weight,kind\n" + "".join(f"{row / 7:.3f},{row % 5},{'ab'[row >= 50]}\n" for row in range(100))
+TABLE = "size,weight,kind\n" + "".join(
+    f"{row / 7:.3f},{row % 5},{'ab'[row >= 50]}\n" for row in shuffled(100)
+)
 
 
 @pytest.fixture(scope="module")

@@ -82,7 +82,7 @@ def test_every_preset_runs_on_a_narrow_screen(visit):
 def test_the_menus_offer_what_each_kind_takes(visit):
     page = visit("simulations", request={"kind": "training-path", "algorithm": {"name": "sgd"}})
     expect(field(page, "Algorithm").locator("option")).to_have_text(
-        ["Stochastic gradient descent", "Gradient descent"]
+        ["Stochastic gradient descent", "Gradient descent", "Adam", "SVRG", "Noisy SGD (DP-SGD)"]
     )
     page = visit(
         "simulations",

@@ -74,7 +74,9 @@ export function Form({
     .flatMap(({ path, fields }) => [path, ...fields.map((field) => field.path)])
     .filter(Boolean);
   const errors = placeErrors(problem, places);
-  const unused = unusedFields(groups, request);
+  const unused = unusedFields(groups, request).filter(
+    ({ path, preset }) => !same(valueAt(request, path), preset),
+  );
   const others = pathsWithoutField(request, [...hidden, ...fieldsOf(groups).map(({ path }) => path)]);
 
   function fieldElement(field) {

@@ -99,7 +99,7 @@ function estimatorFields({ estimator }, field) {
     return { ...described, path: `estimator.params.${name}`, label: name, options, unset, takesNone };
   };
   const names = [...new Set([...Object.keys(known), ...given.filter(ofOthers)])];
-  const isMain = (name) => MAIN_PARAMETERS.includes(name);
+  const isMain = (name) => MAIN_PARAMETERS.includes(name) && !(name === "alpha" && "C" in known);
   return {
     model: names.filter(isMain).map(parameter),
     more: [

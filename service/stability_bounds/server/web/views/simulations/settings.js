@@ -10,10 +10,12 @@ const STRONGLY_CONVEX_ONLY = ["step_size", "strong_convexity"];
 
 // A recipe may also be an object of the user's own, which only the JSON editor reaches.
 const namedRecipes = () =>
-  schemaNamed("Rates").properties.recipes.anyOf[0].items.oneOf[0].enum.map((name) => [name, choiceName(name)]);
-const FINE_PRINT = "nesterov betas inner_steps clip_norm iterate batch_size sampling projection_radius".split(
-  " ",
-);
+  schemaNamed("Rates").properties.recipes.anyOf[0].items.oneOf[0].enum.map((name) => [
+    name,
+    choiceName(name),
+  ]);
+const FINE_PRINT =
+  "nesterov betas epsilon inner_steps clip_norm iterate batch_size sampling projection_radius".split(" ");
 
 const casesOf = (request) => [request.case ?? "smooth"].flat();
 
