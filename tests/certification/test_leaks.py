@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, make_blobs
+from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import stability_bounds as sb
 from tests.support.certify import two_clouds
@@ -103,3 +106,82 @@ def test_a_likely_unit_is_pointed_out_once_whatever_its_name():
     features, labels = two_clouds(np.random.default_rng(0), ROWS, 3)
     printed = str(sb.certify({"problem": np.tile(np.arange(ROWS // 4), 4), "X": features, "y": labels}))
     assert printed.count("Values of 'problem' repeat") == 1
+
+
+def noise_and_labels(classes=2):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(rng.normal(size=(ROWS, 2)), columns=["a", "b"]), np.sort(
+        rng.integers(classes, size=ROWS)
+    )
+
+
+def certify_pipeline(steps, features, labels, **options):
+    model = make_pipeline(*steps, LogisticRegression()).fit(features, labels)
+    return sb.certify_linear_model(model, features, labels, fixed_in_advance=True, **options)
+
+
+@pytest.mark.parametrize("dtype", [bool, int])
+@pytest.mark.parametrize("drop_first", [False, True])
+def test_a_one_hot_encoded_label_is_refused_until_it_is_excluded_or_vouched_for(dtype, drop_first):
+    noise, y = noise_and_labels(5)
+    dummies = pd.get_dummies(y, prefix="was", dtype=dtype, drop_first=drop_first)
+    table, named = noise.join(dummies), f"one-hot encoded in '{dummies.columns[0]}' to 'was_4'"
+    with pytest.raises(sb.InputError, match=named):
+        sb.certify(table, y)
+    with pytest.raises(sb.InputError, match=named):
+        certify_pipeline([], table, y)
+    assert sb.certify(table, y, exclude=list(dummies)).certificate.error_bound > 0.7
+    types = dict.fromkeys(dummies, "category")
+    assert f"{named} carries most" in sb.certify(table, y, types=types).certificate.statement
+
+
+def test_a_one_hot_encoded_category_that_tells_little_is_not_named():
+    noise, _ = noise_and_labels()
+    table = noise.join(pd.get_dummies(np.random.default_rng(1).integers(5, size=ROWS), prefix="job"))
+    assert "one-hot" not in sb.certify(table, noise.a + noise.b > 0).certificate.statement
+
+
+@pytest.mark.parametrize(
+    ("leak", "steps"),
+    [
+        (lambda rng, y: np.arange(ROWS), [StandardScaler(), PCA(3)]),
+        (LEAKS["a copy"], [StandardScaler(), PCA(3)]),
+        (lambda rng, y: np.where(y, rng.normal(9, 1, ROWS), np.nan), [SimpleImputer(strategy="constant")]),
+        (LEAKS["a batch"], [make_column_transformer((OneHotEncoder(), ["v"]), remainder="passthrough")]),
+    ],
+)
+def test_a_pipeline_cannot_hide_a_leak(leak, steps):
+    noise, y = noise_and_labels()
+    table = noise.assign(v=leak(np.random.default_rng(1), y))
+    with pytest.raises(sb.InputError, match=r"the column 'v' .*Train the model again"):
+        certify_pipeline(steps, table, y, possible_features=20)
+    types = {"v": "number" if table.v.dtype.kind in "if" else "category"}
+    assert (
+        "'v' carries most" in certify_pipeline(steps, table, y, possible_features=20, types=types).statement
+    )
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, np.asarray, lambda table: table.to_numpy().tolist()])
+def test_a_leak_that_the_pipeline_drops_does_no_harm(convert):
+    noise, y = noise_and_labels()
+    features = convert(noise.assign(row=np.arange(ROWS), copy=y))
+    answer = certify_pipeline([make_column_transformer((StandardScaler(), [0, 1]))], features, y)
+    assert answer.error_bound > 0.5 and "carries" not in answer.statement
+    with pytest.raises(sb.InputError, match=r"'(copy|feature_3)' alone gives"):
+        certify_pipeline([make_column_transformer((PCA(2), [0, 3]))], features, y)
+
+
+def test_columns_in_another_order_than_the_fitted_one_are_refused():
+    noise, y = noise_and_labels()
+    with pytest.raises(sb.InputError, match="in order: 'a' and 'b'"):
+        sb.certify_linear_model(LogisticRegression().fit(noise, y), noise[["b", "a"]], y)
+
+
+def test_copies_behind_a_later_column_are_pointed_out():
+    noise, y = noise_and_labels()
+    rows = np.repeat(np.arange(0, ROWS, 3), 3)
+    table = noise.iloc[rows].assign(weight=np.random.default_rng(1).random(ROWS))
+    assert "Values of 'a' and 'b' repeat" in str(sb.certify(table, y[rows]))
+    with pytest.raises(sb.InputError, match="Train the model again on the table from before") as refusal:
+        certify_pipeline([], noise.iloc[rows], y[rows])
+    assert "unit" not in str(refusal.value)  # which this route does not take

@@ -112,3 +112,20 @@ def test_a_certificate_says_what_it_bounds():
     assert sb.certify(X, CLASSES, delta=0.001).certificate.statement.startswith(
         "With probability at least 99.9% "
     )
+
+
+@pytest.mark.parametrize("field", ["threshold", "clip"])
+def test_a_number_on_the_scale_of_100_is_refused_beside_percents(tmp_path, field):
+    path = tmp_path / "marks.csv"
+    path.write_text("hours,mark\n" + "".join(f"{row % 7}.5,{row * 37 % 100}%\n" for row in range(60)))
+    with pytest.raises(sb.InputError, match=r"'mark' has percent signs.*50% as 0.5"):
+        sb.certify(path, **{field: 50})
+    assert sb.certify(path, **{field: 0.5}).certificate.error_bound > 0.1
+
+
+def test_scoring_takes_a_whole_result_and_says_that_its_model_wants_a_matrix():
+    rows = np.random.default_rng(0).normal(size=(200, 2))
+    result = sb.certify(rows, rows[:, 0] > 0)
+    assert sb.predict(result, [[3, 0], [-3, 0]]).predictions == [True, False]
+    with pytest.raises(sb.InputError, match="trained on a matrix"):
+        result.model.predict({"a": [3], "b": [0]})

@@ -91,6 +91,8 @@ class Certify(Job[CertifyOutcome], CertifyOptions):
         table = workspace.table(self.data.dataset)
         target, inputs, rows, _ = labelled_rows(self.data, table, self.unit, self.most_rows_per_unit)
         check_labels(self.data, target)
+        target.refuse_other_scale(self.data.threshold, "data.threshold", "/data/threshold")
+        target.refuse_other_scale(self.clip, "clip", "/clip")
         check_target(self.data, fit_labels(self.data, target, rows), target)
         task, rows = choose_task(self, target, rows, lambda: None)
         self._check_task(task, table, target)

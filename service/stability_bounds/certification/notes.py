@@ -140,7 +140,9 @@ def on_columns(
         detail = f"The pilot's rows gave {listed(names)} another type than the upload did. `data.types` sets types."
         yield CertificateNote(kind="column_type", detail=detail)
     if names := [name for name in column_names(columns) if name not in used and name not in identifiers]:
-        detail = f"The model does not use {listed(names)}, which on the pilot never varies or never repeats."
+        detail = (
+            f"The model does not use {listed(names)}, whose values on the pilot never vary or never repeat."
+        )
         yield CertificateNote(kind="unused_columns", detail=detail)
     yield from on_stray_text(encoding, inputs, rows)
 

@@ -173,6 +173,8 @@ def _find_columns(model: CertifiedModel, table: Table) -> list[Column]:
         hint = (
             "; for a LIBSVM file in which they are 0 in every row, read it with `index_shift=0`" * is_libsvm
         )
+        if absent[0] == "X_0":
+            hint = "; it was trained on a matrix, so give a matrix or name the columns so"
         raise InputError(f"the dataset lacks the model's columns {listed(absent)}{hint}", "/dataset")
     return [
         replace(table.columns[positions[name]], name=name)

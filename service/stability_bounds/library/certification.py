@@ -115,7 +115,7 @@ def certify(
 
 @public
 def predict(
-    model: CertifiedModel | Mapping[str, Any],
+    model: CertifiedModel | CertifyOutcome | Mapping[str, Any],
     table: TableLike,
     /,
     *,
@@ -128,7 +128,7 @@ def predict(
     Parameters
     ----------
     model
-        A result's `model`, or the JSON that the service exports.
+        A result of `certify`, its `model`, or the JSON that the service exports.
     table
         A table with the model's columns, or a matrix that has them in order.
     scores
@@ -138,6 +138,8 @@ def predict(
     reading
         An upload's options, such as `{"sheet": "new"}`.
     """
+    if isinstance(model, CertifyOutcome):
+        model = model.model
     if not isinstance(model, CertifiedModel):
         model = request_of(CertifiedModel, model)
     request = request_of(scoring.PredictionRequest, {"dataset": TABLE_ID, "scores": scores, "seed": seed})

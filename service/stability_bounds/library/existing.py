@@ -15,10 +15,12 @@ from stability_bounds.certification.existing import model as existing
 from stability_bounds.certification.existing.request import ExistingLinearModel
 from stability_bounds.certification.options import Metric
 from stability_bounds.core.errors import InputError, PreconditionFailed
+from stability_bounds.core.wording import listed
 from stability_bounds.library.keywords import given, public, request_of
-from stability_bounds.library.tables import with_labels
+from stability_bounds.library.tables import feature_columns, with_labels
 from stability_bounds.tables.labels import Label
 from stability_bounds.tables.source import load_table
+from stability_bounds.tables.table import ColumnType
 
 
 @public
@@ -44,7 +46,7 @@ def certify_linear_model(
     margin: float | None = None,
     clip: float | None = None,
     metric: Metric | None = None,
-    types: Mapping[str, Literal["number"]] | None = None,
+    types: Mapping[str, ColumnType] | None = None,
     repeats_are_independent: bool = False,
 ) -> existing.LinearModelCertificate:
     """Bounds a trained linear model's error on new rows, from the rows that trained it.
@@ -80,15 +82,19 @@ def certify_linear_model(
     request = given(locals(), but=("estimator", "features", "labels", "positive"))
     if features is None or labels is None:
         raise InputError("give the `features` and `labels` that the model was trained on", "/features")
-    names = getattr(features, "columns", None)
+    names, inputs = getattr(features, "columns", None), None
     if estimator is not None:
         *steps, model = split_pipeline(getattr(estimator, "best_estimator_", estimator))
         request = request | _stated_by(estimator, model, request)
+        _require_fitted_order(estimator, names)
+        inputs = _pipeline_inputs(estimator, features) if steps else None
         for step in (step for step in steps if not isinstance(step, str | None)):
             features, names = step.transform(features), _names_after(step, names)
     table = load_table(with_labels(_columns(features, names), labels))
     data = {"dataset": "table", "positive": positive}
-    return existing.certify_linear_model(request_of(ExistingLinearModel, request | {"data": data}), table)
+    return existing.certify_linear_model(
+        request_of(ExistingLinearModel, request | {"data": data}), table, inputs
+    )
 
 
 def _stated_by(estimator: Any, model: Any, request: dict[str, Any]) -> dict[str, Any]:
@@ -126,6 +132,43 @@ def _require_linear_regression(name: str, request: dict[str, Any]) -> None:
         )
     if request.get("clip") is None:  # without it, the score's sign would be certified as a classifier
         raise InputError(f"{name} is a regressor, and regression needs `clip`", "/clip")
+
+
+def _require_fitted_order(estimator: Any, names: Any) -> None:
+    """Weights meet columns by position, so another order would certify another model."""
+    fitted = list(getattr(estimator, "feature_names_in_", ()))
+    given_names = [] if names is None else [name for name in names if isinstance(name, str)]
+    if fitted and given_names and given_names != fitted:
+        detail = f"`features` must have the columns that the model was fitted on, in order: {listed(fitted)}"
+        raise InputError(detail, "/features")
+
+
+def _pipeline_inputs(pipeline: Any, features: Any) -> existing.PipelineInputs | None:
+    if not (named := feature_columns(features)):
+        return None
+    columns, predictions = load_table(named).columns, pipeline.predict(features)
+
+    def affects_model(name: str) -> bool:
+        if name not in named:  # a part of a column of lists
+            return True
+        return bool(
+            (pipeline.predict(_with_reversed(features, list(named).index(name))) != predictions).any()
+        )
+
+    return existing.PipelineInputs(columns, affects_model)
+
+
+def _with_reversed(features: Any, at: int) -> Any:
+    """A copy with one column upside down."""
+    if hasattr(features, "with_columns"):  # Polars
+        return features.with_columns(features[:, at].reverse())
+    if hasattr(features, "iloc"):
+        changed = features.copy()
+        changed.isetitem(at, features.iloc[::-1, at].array)
+    else:
+        changed = np.array(features, dtype=None if hasattr(features, "shape") else object)
+        changed[:, at] = changed[::-1, at].copy()
+    return changed
 
 
 def _names_after(step: Any, names: Any) -> Any:

@@ -37,3 +37,12 @@ def with_labels(features: Any, labels: Any) -> dict[str, Any]:
     ):
         labels = labels.set_axis(features.index) if len(labels) == len(features) else labels
     return columns | {name: labels}
+
+
+def feature_columns(features: Any) -> dict[str, Any]:
+    """An estimator's input by column. It is empty for a sparse matrix, documents or images."""
+    if hasattr(features, "iloc") or hasattr(features, "with_columns"):  # pandas or Polars
+        keys = enumerate(getattr(features, "columns", ()))
+        return {key if isinstance(key, str) else f"feature_{at}": features[key] for at, key in keys}
+    matrix = np.asarray(features, dtype=None if hasattr(features, "shape") else object)
+    return {f"feature_{at}": cells for at, cells in enumerate(matrix.T)} if matrix.ndim == 2 else {}

@@ -18,10 +18,11 @@ _HARDLY_ANY = 0.05
 _FEWEST_ORIGINALS = 10
 _FEWEST_COLUMNS = 4
 _SURPRISE = 14.0  # minus the logarithm of a chance of one in a million
-_REMEDY = (
-    "Use the table from before rows were copied, or name the column that tells which rows belong together as "
-    "`unit`. If these are separate cases that happen to agree, set `repeats_are_independent`"
+_UNCOPIED_OR_UNIT = (
+    "Use the table from before rows were copied, or name the column that tells which rows belong together "
+    "as `unit`"
 )
+_IF_SEPARATE = "If these are separate cases that happen to agree, set `repeats_are_independent`"
 
 
 def row_digests(columns: Sequence[Column], rows: Rows, rng: np.random.Generator | None = None) -> Digests:
@@ -66,7 +67,9 @@ def count_repeats(digests: Digests) -> int:
 def refuse_copies_beyond_chance(columns: Sequence[Column], rows: Rows, pointer: str) -> None:
     """Refuses only what independent rows do not show, however coarse their values are."""
     if found := _equal_multiples(row_digests(columns, rows)):
-        raise PreconditionFailed(f"{found}, so they seem to be copies. {_REMEDY}", pointer)
+        raise PreconditionFailed(
+            f"{found}, so they seem to be copies. {_UNCOPIED_OR_UNIT}. {_IF_SEPARATE}", pointer
+        )
 
 
 def _equal_multiples(digests: Digests) -> str | None:
@@ -92,7 +95,11 @@ def _equal_multiples(digests: Digests) -> str | None:
 
 
 def refuse_copies(
-    columns: Sequence[Column], rows: Rows, groups: dict[str, NDArray[np.bool_]], pointer: str
+    columns: Sequence[Column],
+    rows: Rows,
+    groups: dict[str, NDArray[np.bool_]],
+    pointer: str,
+    remedy: str = _UNCOPIED_OR_UNIT,
 ) -> None:
     """Refuses a group of `rows`, such as a class, that repeats itself too often for separate cases.
 
@@ -100,7 +107,8 @@ def refuse_copies(
     """
     if found := next(_copied_groups(columns, rows, groups), None):
         raise PreconditionFailed(
-            f"{found}, as after oversampling, so the model would be tested on rows that it was trained on. {_REMEDY}",
+            f"{found}, as after oversampling, so the model would be tested on rows that it was trained on. "
+            f"{remedy}. {_IF_SEPARATE}",
             pointer,
         )
 

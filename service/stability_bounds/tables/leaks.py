@@ -14,6 +14,7 @@ from stability_bounds.core.errors import PreconditionFailed
 from stability_bounds.core.model import Floats, Real
 from stability_bounds.core.wording import quoted
 from stability_bounds.tables.identifiers import counter_evidence, has_arbitrary_origin, is_evenly_spaced
+from stability_bounds.tables.one_hot import one_hot_categories
 from stability_bounds.tables.table import Column, Rows, SparseColumns, dense_columns
 
 _NEARLY_EVERY = 0.9  # the skill of a column that is wrong about 2.5% of two equal classes
@@ -58,15 +59,22 @@ class LabelledRows:
     def refuse_leaks(
         self, columns: Sequence[Column], exempt: Collection[str], remedy: str, pointer: str
     ) -> dict[str, float]:
-        """Refuses a column that gives the label away, and otherwise gives each column's skill.
+        """Refuses a column that gives the label away, and otherwise gives the skills by the columns' quoted names.
 
         `exempt` are those whose type the request states. `remedy` says how to do without a column, or to keep it.
         """
-        skills = {}
-        for column in filled_columns(columns, self.rows):
-            skills[column.name] = skill = self.skill(column)
+        skills, filled = {}, list(filled_columns(columns, self.rows))
+        for column in filled:
+            skills[name := quoted(column.name)] = skill = self.skill(column)
             if skill >= _NEARLY_EVERY and column.name not in exempt and (kind := self._suspect_kind(column)):
-                refuse_column(column.name, f"alone gives nearly every label, and {kind}", remedy, pointer)
+                refuse_column(name, f"alone gives nearly every label, and {kind}", remedy, pointer)
+        for names, codes in one_hot_categories(filled, self.rows[:_MOST_ROWS]):
+            skill, members = self._skill_of(codes, is_category=True), [quoted(name) for name in names]
+            name = f"that is one-hot encoded in {members[0]} to {members[-1]}"
+            if skill >= _NEARLY_EVERY and not any(name in exempt for name in names):
+                refuse_column(name, "alone gives nearly every label, and is a category", remedy, pointer)
+            if skill > max(skills[member] for member in members):
+                skills |= dict.fromkeys(members, 0.0) | {name: skill}
         return skills
 
     def on_dominant_column(self, skills: dict[str, float], outputs: Floats) -> str:
@@ -81,7 +89,7 @@ class LabelledRows:
         ):
             return ""
         return (
-            f" The column {quoted(ranked[0])} carries most of the model's skill, so this holds only where it is "
+            f" The column {ranked[0]} carries most of the model's skill, so this holds only where it is "
             "known before the outcome."
         )
 
@@ -160,9 +168,9 @@ def filled_columns(columns: Sequence[Column], rows: Rows) -> Iterator[Column]:
     return (columns[position] for position in sorted(found))
 
 
-def refuse_column(name: str, evidence: str, remedy: str, pointer: str) -> None:
+def refuse_column(quoted_name: str, evidence: str, remedy: str, pointer: str) -> None:
     raise PreconditionFailed(
-        f"the column {quoted(name)} {evidence}, so it may give away this table's labels and not those of new "
+        f"the column {quoted_name} {evidence}, so it may give away this table's labels and not those of new "
         f"rows. {remedy}",
         pointer,
     )

@@ -48,6 +48,15 @@ class Column:
             rounded = float(np.array(number, self.dtype if self.dtype in SHORT_FLOATS else None))
         return rounded if np.isfinite(rounded) else number
 
+    def refuse_other_scale(self, limit: float | None, field: str, pointer: str) -> None:
+        """Beside percents, a threshold, clip or range above 1 was meant on the scale of 100."""
+        if self.percent and limit is not None and limit > 1:
+            raise InputError(
+                f"{quoted(self.name)} has percent signs, which put it on a scale where 100% is 1, and `{field}` goes to "
+                f"{limit:g}. Give `{field}` on that scale, with {limit:g}% as {limit / 100:g}, or remove the signs",
+                pointer,
+            )
+
 
 @dataclass(frozen=True, eq=False)
 class SparseColumns(Sequence[Column]):

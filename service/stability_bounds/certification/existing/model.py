@@ -1,6 +1,7 @@
 """Certificates for a linear model that was trained elsewhere, from the rows that trained it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -22,7 +23,7 @@ from stability_bounds.core.model import Floats, Real
 from stability_bounds.core.wording import quoted, rounded_up
 from stability_bounds.tables.copies import refuse_copies
 from stability_bounds.tables.leaks import LabelledRows, refuse_column
-from stability_bounds.tables.table import Table, column_names, select_columns
+from stability_bounds.tables.table import Column, Table, column_names, select_columns
 from stability_bounds.tables.use import notes_on
 from stability_bounds.tables.values import spell
 
@@ -30,10 +31,12 @@ Method = Literal["counting", "stability"]
 
 # Delta barely shows in the counting bound, beside its number of patterns.
 _COUNTING_SHARE = 0.1
+_MOST_TRIED_COLUMNS = 20
 _RETRAIN_OR_KEEP = (
     "Train the model again without it or, if it is a measurement that is known before the outcome, give its type "
     "in `types`"
 )
+_ONE_ROW_EACH = "Train the model again on the table from before rows were copied"
 _THEOREMS: dict[Method, str] = {
     "counting": "The bound for every linear classifier at once, which counts their patterns of errors",
     "stability": "The stability of the exact minimiser, plus twice the loss's slope times the distance from it",
@@ -57,14 +60,32 @@ class LinearModelCertificate(ExistingCertificate):
     """Theorem 7 with a smaller stability term."""
 
 
-def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> LinearModelCertificate:
+@dataclass(frozen=True)
+class PipelineInputs:
+    """The columns before a pipeline's steps, which can mix, spread or fill in one that gives the label away."""
+
+    columns: Sequence[Column]
+    affects_model: Callable[[str], bool]
+    """It runs the pipeline, so it is asked only of the columns that could be refused or named."""
+
+    def in_use(self, labelled: LabelledRows) -> Sequence[Column]:
+        strongest = sorted(self.columns, key=labelled.skill)[-_MOST_TRIED_COLUMNS:]
+        suspects = {*labelled.identifiers(self.columns, ()), *column_names(strongest)}
+        return [one for one in self.columns if one.name not in suspects or self.affects_model(one.name)]
+
+
+def certify_linear_model(
+    request: ExistingLinearModel, table: Table | None, inputs: PipelineInputs | None = None
+) -> LinearModelCertificate:
     rows = training_rows(request, table)
     count = len(rows.targets)
     if request.fixed_in_advance and not request.repeats_are_independent:
-        refuse_copies(rows.columns, np.arange(count), _groups(request, rows), "/repeats_are_independent")
+        refuse_copies(
+            rows.columns, np.arange(count), _groups(request, rows), "/repeats_are_independent", _ONE_ROW_EACH
+        )
     scores = rows.features @ np.array(request.weight_lines).T + np.ravel(request.intercept or 0.0)
     scores = scores[:, 0] if scores.shape[1] == 1 else scores
-    caveat = _checked_for_leaks(request, rows, scores)
+    caveat = _checked_for_leaks(request, rows, scores, inputs)
     errors, majority = _errors(request, scores, rows.targets)
     deltas, terms = _divided_delta(request, count), dict[Method, dict[str, float]]()
     stable = by_stability(request, rows, deltas["stability"]) if "stability" in deltas else None
@@ -109,16 +130,21 @@ def certify_linear_model(request: ExistingLinearModel, table: Table | None) -> L
     )
 
 
-def _checked_for_leaks(request: ExistingLinearModel, rows: TrainingRows, scores: Floats) -> str:
+def _checked_for_leaks(
+    request: ExistingLinearModel, rows: TrainingRows, scores: Floats, inputs: PipelineInputs | None
+) -> str:
     """Refuses the columns that certify would leave out or refuse, and gives the statement's caveat, if any."""
     order = np.random.default_rng(0).permutation(len(scores))
     labelled = LabelledRows(order, rows.targets[order], request.classifies)
     used = select_columns(rows.columns, np.flatnonzero(np.any(request.weight_lines, axis=0)).tolist())
     vouched = request.types | (request.data.types if request.data else {})
-    for name, evidence in labelled.identifiers(used, vouched).items():
-        refuse_column(name, evidence, _RETRAIN_OR_KEEP, "/types")
-    skills = labelled.refuse_leaks(used, vouched, _RETRAIN_OR_KEEP, "/types")
-    return labelled.on_dominant_column(skills, ranking_outputs(scores)[order])
+    for columns in [used] if inputs is None else [inputs.in_use(labelled), used]:
+        for name, evidence in labelled.identifiers(columns, vouched).items():
+            refuse_column(quoted(name), evidence, _RETRAIN_OR_KEEP, "/types")
+        skills = labelled.refuse_leaks(columns, vouched, _RETRAIN_OR_KEEP, "/types")
+        if caveat := labelled.on_dominant_column(skills, ranking_outputs(scores)[order]):
+            return caveat  # the steps may pass this column on under another name
+    return ""
 
 
 def _on_table(rows: TrainingRows, table: Table | None) -> Iterator[CertificateNote]:

@@ -13,6 +13,7 @@ from stability_bounds.core.errors import blaming
 from stability_bounds.core.losses import Classes, Loss
 from stability_bounds.core.model import LARGEST, Count, Flag, Model, Number
 from stability_bounds.tables.encoding.source import MOST_CLASSES, LabelValue, TableSource
+from stability_bounds.tables.table import ColumnType
 
 Bounded = Annotated[Number, Field(ge=-LARGEST, le=LARGEST)]
 Vector = Annotated[list[Bounded], Field(min_length=1, fail_fast=True)]
@@ -91,8 +92,8 @@ class ExistingLinearModel(Model):
     metric: Metric | None = None
     """For regression: that loss, which is the default, or its square."""
     delta: CertificateDelta = 0.05
-    types: dict[str, Literal["number"]] = {}
-    """States that these columns are measurements that are known before the outcome, so that none is refused for
+    types: dict[str, ColumnType] = {}
+    """States that these columns are known before the outcome, so that none is refused for
     giving the label away. Listed `features` are called feature_0, feature_1 and so on."""
     repeats_are_independent: Flag = False
     """States that equal rows are separate cases. Without it, a guarantee is refused for rows that seem copied."""

@@ -81,6 +81,8 @@ def _listed_targets(request: ExistingLinearModel, labels: list[LabelValue]) -> R
 
 
 def _table_targets(request: ExistingLinearModel, source: TableSource, target: Column) -> Real:
+    target.refuse_other_scale(source.threshold, "data.threshold", "/data/threshold")
+    target.refuse_other_scale(request.clip, "clip", "/clip")
     if not request.classifies:
         return _numbers(target, "/data/target")
     if source.threshold is not None:

@@ -68,7 +68,10 @@ def matrix_columns(rows: Any) -> dict[str, Any]:
     """As a dict of columns, which are called X_0, X_1 and so on."""
     matrix = np.array(rows, dtype=object) if isinstance(rows, list | tuple) else rows
     if len(matrix.shape) != 2:
-        raise InputError("a matrix must have two dimensions, with one row of equal length for each example")
+        raise InputError(
+            "a matrix must have two dimensions, with one row of equal length for each example, as in [[1, 2]]. "
+            'Give cells by name as a frame or a dict of columns, as in {"age": [61]}'
+        )
     if matrix.dtype != object or matrix.shape[1] == 1:
         return {"X": matrix}
     return {f"X_{at}": cells for at, cells in enumerate(matrix.T)}  # each with a type of its own
