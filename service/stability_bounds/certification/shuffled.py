@@ -109,7 +109,7 @@ class Shuffled:
         remedy = f"{EXCLUDE_OR_KEEP}. If it tells which rows belong together, name it as `unit`"
         for name, evidence in self.identifiers(labels, self.rows).items():
             if name in used:
-                refuse_column(quoted(name), evidence, EXCLUDE_OR_KEEP, "/data/exclude")
+                refuse_column(name, evidence, EXCLUDE_OR_KEEP, "/data/exclude")
         columns = named_columns(self.inputs, used.__contains__)
         return self.independent(labels, self.rows).refuse_leaks(
             columns, self.source.types, remedy, "/data/exclude"

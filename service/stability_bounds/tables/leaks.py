@@ -67,12 +67,12 @@ class LabelledRows:
         for column in filled:
             skills[name := quoted(column.name)] = skill = self.skill(column)
             if skill >= _NEARLY_EVERY and column.name not in exempt and (kind := self._suspect_kind(column)):
-                refuse_column(name, f"alone gives nearly every label, and {kind}", remedy, pointer)
+                _refuse(name, f"alone gives nearly every label, and {kind}", remedy, pointer)
         for names, codes in one_hot_categories(filled, self.rows[:_MOST_ROWS]):
             skill, members = self._skill_of(codes, is_category=True), [quoted(name) for name in names]
             name = f"that is one-hot encoded in {members[0]} to {members[-1]}"
             if skill >= _NEARLY_EVERY and not any(name in exempt for name in names):
-                refuse_column(name, "alone gives nearly every label, and is a category", remedy, pointer)
+                _refuse(name, "alone gives nearly every label, and is a category", remedy, pointer)
             if skill > max(skills[member] for member in members):
                 skills |= dict.fromkeys(members, 0.0) | {name: skill}
         return skills
@@ -168,7 +168,11 @@ def filled_columns(columns: Sequence[Column], rows: Rows) -> Iterator[Column]:
     return (columns[position] for position in sorted(found))
 
 
-def refuse_column(quoted_name: str, evidence: str, remedy: str, pointer: str) -> None:
+def refuse_column(name: str, evidence: str, remedy: str, pointer: str) -> None:
+    _refuse(quoted(name), evidence, remedy, pointer)
+
+
+def _refuse(quoted_name: str, evidence: str, remedy: str, pointer: str) -> None:
     raise PreconditionFailed(
         f"the column {quoted_name} {evidence}, so it may give away this table's labels and not those of new "
         f"rows. {remedy}",

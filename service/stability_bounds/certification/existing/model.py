@@ -140,7 +140,7 @@ def _checked_for_leaks(
     vouched = request.types | (request.data.types if request.data else {})
     for columns in [used] if inputs is None else [inputs.in_use(labelled), used]:
         for name, evidence in labelled.identifiers(columns, vouched).items():
-            refuse_column(quoted(name), evidence, _RETRAIN_OR_KEEP, "/types")
+            refuse_column(name, evidence, _RETRAIN_OR_KEEP, "/types")
         skills = labelled.refuse_leaks(columns, vouched, _RETRAIN_OR_KEEP, "/types")
         if caveat := labelled.on_dominant_column(skills, ranking_outputs(scores)[order]):
             return caveat  # the steps may pass this column on under another name
