@@ -196,3 +196,43 @@ def test_the_command_takes_every_option(command, tmp_path, options, words):
     TABLE.assign(other=1 - SCORES, third=np.arange(3000) % 3).to_csv(tmp_path / "rows.csv", index=False)
     status, printed = command(tmp_path / "rows.csv", "--label", "y", "--held-out", *options.split())
     assert status == 0 and words in printed
+
+
+def test_with_folds_the_requirements_and_the_candidates_share_delta():
+    """Each fold's model may learn where another fold was lucky, and so which requirement is false can move."""
+    fold, group = np.divmod(np.arange(400) % 8, 4)
+    table = pd.DataFrame({"fold": fold, "group": group, "a": 0.0, "b": 0.0})
+    outputs = [{"name": name, "value": name, "range": [0, 1], "better": "lower"} for name in "ab"]
+    common = {"fold": "fold", "random_folds": True, "held_out": True, "by": ["group"]}
+
+    def gate(limit, **models):
+        return sb.evaluate(
+            table, **common, **models, require=[{"metric": "mean", "by": "group", "at_most": limit}]
+        )
+
+    assert gate(0.5, model=outputs[0]).requirements[0].bound == approx(1 - (0.05 / 2 / 4) ** (1 / 50))
+    least = 1 - (0.05 / 2 / 4 / 2) ** (1 / 50)
+    assert gate(least + 1e-6, candidates=outputs).passed and not gate(least - 1e-6, candidates=outputs).passed
+
+
+def test_requirements_on_every_class_that_the_rows_have_share_delta():
+    labels = np.repeat(list("abc"), 40)
+    require = [{"metric": name, "by": "y", "at_least": 0.5} for name in ("precision", "recall")]
+    found = sb.evaluate(
+        {"y": labels, "p": labels}, label="y", model={"prediction": "p"}, per_class=True, require=require
+    )
+    assert [one.bound for one in found.requirements] == approx([(0.05 / 2 / 3) ** (1 / 40)] * 6)
+
+
+def test_a_gate_on_two_small_groups_keeps_its_level_at_the_default_seed():
+    """By enumeration. One shuffle for each table passed 7.4% of the time."""
+    passes, counts = np.zeros((9, 9)), np.arange(9)
+    for at in np.ndindex(9, 9):
+        passes[at] = sb.evaluate(
+            {"v": np.ravel(np.arange(8) < np.c_[list(at)]).astype(float), "task": np.repeat([0, 1], 8)},
+            model={"value": "v", "range": [0, 1]},
+            average_over="task",
+            held_out=True,
+            require=[{"metric": "mean", "at_most": 0.66}],
+        ).passed
+    assert 0 < binom.pmf(counts, 8, 0.92) @ passes @ binom.pmf(counts, 8, 0.4) <= 0.05

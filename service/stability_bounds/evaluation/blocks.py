@@ -1,5 +1,6 @@
 """AUC, and a mean over groups, as the mean of independent blocks that a shuffle deals."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -12,6 +13,16 @@ from stability_bounds.evaluation.metrics import Flags
 from stability_bounds.evaluation.shuffle import generator, in_value_order
 
 _REFERENCE_DELTA = 0.025
+_FEW_TABLES, _DEALS = 100_000, 8
+
+
+def deal_seeds(sizes: Sequence[int], columns: Sequence[Floats], seed: int) -> range:
+    """Several where groups of these sizes and values make few tables, since a table always gets the same shuffle."""
+    if math.prod(size + 1 for size in sizes) <= _FEW_TABLES:
+        values = len(np.unique(np.concatenate(columns)))
+        if math.prod(math.comb(size + values - 1, size) for size in sizes if size) <= _FEW_TABLES:
+            return range(seed, seed + _DEALS)
+    return range(seed, seed + 1)
 
 
 def auc_blocks(scores: Sequence[Floats], positive: Flags, seed: int) -> list[Floats]:

@@ -1,9 +1,10 @@
 """Chooses among candidates on the rows that test them, with guarantees that survive the choice."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from stability_bounds.evaluation.findings import Candidate, JudgedRequirement
-from stability_bounds.evaluation.gate import Condition, judge
+from stability_bounds.evaluation.gate import Condition, judge, shares_of_delta
 from stability_bounds.evaluation.intervals import ALL_ROWS, Group, Intervals, metric_of, statistic_of
 from stability_bounds.evaluation.request import Requirement
 from stability_bounds.evaluation.sample import Sample
@@ -30,6 +31,8 @@ def choose(sample: Sample, intervals: Intervals, required: list[tuple[Requiremen
     }
     # Each procedure gives those that pass, those that it saw fail, and the delta at which they did.
     procedure = _in_order if _has_fixed_order(sample) else _by_holm
+    if shares := max(shares_of_delta(own, sample) or 0 for own in conditions.values()):
+        procedure = partial(_at_once, shares=shares)
     eligible, failing, last_delta = procedure(sample, conditions)
     if options.unstated and required:
         eligible = []
@@ -104,10 +107,19 @@ def _by_holm(sample: Sample, conditions: Conditions) -> tuple[list[str], list[st
         left = failing
 
 
+def _at_once(sample: Sample, conditions: Conditions, shares: int) -> tuple[list[str], list[str], float]:
+    """Every bound holds together, since the other procedures need the false candidates to be fixed."""
+    delta = sample.options.delta_of_look / (shares * len(conditions))
+    failing = [name for name, own in conditions.items() if not all(one.is_shown(delta) for one in own)]
+    return [name for name in conditions if name not in failing], failing, delta
+
+
 def _ruled_out(sample: Sample, leader: str) -> set[str]:
     """Those that the best on these rows is shown to beat. Only k - 1 such tests can rule out the true best."""
     options, found = sample.options, set()
     metric, delta = options.metric_of_choice, options.delta_of_look / (len(sample.outputs) - 1)
+    if sample.folds is not None:  # the rows train the models, and so may make any of them the best
+        delta /= len(sample.outputs)
     for name in sample.outputs.keys() - {leader}:
         models = [leader, name] if options.better(metric) == "higher" else [name, leader]
         if is_shown_positive(statistic_of(sample, metric_of(sample, metric, models), sample.whole), delta):

@@ -8,7 +8,7 @@ from stability_bounds.evaluation import checks, statement
 from stability_bounds.evaluation.answer import Evaluation
 from stability_bounds.evaluation.choice import Choice, choose
 from stability_bounds.evaluation.findings import Comparison, EvaluatedFile, MetricInterval
-from stability_bounds.evaluation.gate import Condition, judge, required_groups
+from stability_bounds.evaluation.gate import Condition, judge, required_groups, shares_of_delta
 from stability_bounds.evaluation.intervals import bound_all, summaries
 from stability_bounds.evaluation.request import EvaluationOptions, RecordedOptions
 from stability_bounds.evaluation.sample import Sample
@@ -39,7 +39,8 @@ def evaluate(
         verdict = statement.on_choice(options, choice.candidates, choice.chosen, choice.reason)
     else:
         conditions = [Condition(one, found[one.metric, one.of, group]) for one, group in required]
-        choice = Choice([], None, None, [judge(one, sample, options.delta_of_look) for one in conditions])
+        delta = options.delta_of_look / (shares_of_delta(conditions, sample) or 1)
+        choice = Choice([], None, None, [judge(one, sample, delta) for one in conditions])
         verdict = statement.on_comparison(options, comparison, files) if comparison else ""
     stated = statement.stated_intervals(intervals, choice.chosen, choice.requirements)
     return Evaluation(

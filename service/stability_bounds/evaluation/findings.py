@@ -95,7 +95,7 @@ class JudgedRequirement(Scope):
     at_most: float | None
     observed: float | None
     bound: float
-    """The one-sided bound at the whole of delta, so it is tighter than the end of the interval. For a candidate
+    """The one-sided bound at the gate's own delta, so it is tighter than the end of the interval. For a candidate
     that is eligible, it is the limit itself, which is all that survives the choice."""
     verdict: Verdict
     detail: str

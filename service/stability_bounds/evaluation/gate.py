@@ -1,6 +1,7 @@
 """Judges each requirement by its own one-sided bound.
 
-The gate passes wrongly only if it passes one particular false requirement, so each gets the whole of delta.
+The gate passes wrongly only if it passes one particular false requirement, so each gets the whole of delta,
+unless the rows decide which are false.
 """
 
 import math
@@ -50,6 +51,17 @@ class Condition:
     def is_shown(self, delta: float) -> bool:
         observed, allows = self.bounded.interval.observed, self.requirement.allows
         return (observed is None or allows(observed)) and self.holds_unclipped and allows(self.bound(delta))
+
+
+def shares_of_delta(conditions: list[Condition], sample: Sample) -> int | None:
+    """Among how many one model's gate splits delta, if the rows decide which of its requirements are false.
+
+    They do by training the folds' models, and by showing some of the classes, which have their own shares.
+    """
+    if sample.folds is not None:
+        return len(conditions)
+    is_of_seen_classes = any(one.bounded.share < 1 and one.requirement.group is None for one in conditions)
+    return len(sample.options.require) if is_of_seen_classes else None
 
 
 def required_groups(sample: Sample) -> list[tuple[Requirement, Group]]:

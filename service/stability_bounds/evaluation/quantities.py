@@ -8,7 +8,13 @@ import numpy as np
 
 from stability_bounds.bounds.baselines.bounded_mean.ratio import Pairs
 from stability_bounds.core.model import Floats, Real
-from stability_bounds.evaluation.blocks import auc_blocks, blocks_are_narrower, group_blocks, observed_auc
+from stability_bounds.evaluation.blocks import (
+    auc_blocks,
+    blocks_are_narrower,
+    deal_seeds,
+    group_blocks,
+    observed_auc,
+)
 from stability_bounds.evaluation.metrics import METRICS, MetricName, Outputs, RowRatio
 from stability_bounds.evaluation.statistics import (
     Average,
@@ -55,7 +61,7 @@ class MetricOfModels:
             return Average(parts, len(self.models[0].labels[subset.rows]))
         ratio = self._ratio(subset)
         pairs = Pairs.of(subset.per_unit(ratio.a), subset.per_unit(ratio.b))
-        return Ratio(pairs, ratio.scaling(metric.outer), pairs.observed, int(np.count_nonzero(ratio.b)))
+        return Ratio([pairs], ratio.scaling(metric.outer), pairs.observed, int(np.count_nonzero(ratio.b)))
 
     def mean_over(self, grouping: Grouping, subset: Subset) -> Statistic:
         """By blocks where they apply and the groups' sizes favour them, and else by the groups' own intervals."""
@@ -63,10 +69,13 @@ class MetricOfModels:
         if self._suits_blocks(groups[0]):
             ratios = [self._ratio(group) for group in groups]
             values = [_unit_values(group, ratio) for group, ratio in zip(groups, ratios, strict=True)]
-            if blocks_are_narrower(tuple(map(len, values))):
+            if blocks_are_narrower(sizes := tuple(map(len, values))):
                 observed = float(np.mean([one.mean() for one in values]))
                 rows = sum(int(np.count_nonzero(ratio.b)) for ratio in ratios)
-                return Ratio(Pairs.of(group_blocks(values, self.seed)), ratios[0].scaling(), observed, rows)
+                deals = [
+                    Pairs.of(group_blocks(values, seed)) for seed in deal_seeds(sizes, values, self.seed)
+                ]
+                return Ratio(deals, ratios[0].scaling(), observed, rows)
         parts = [self.on(group) for group in groups]
         return Average(parts, sum(part.rows for part in parts))
 
@@ -100,14 +109,17 @@ class MetricOfModels:
     def _auc(self, subset: Subset) -> Ratio:
         positive = self.models[0].positive[subset.rows]
         scores = [one.scores[subset.rows] for one in self.models]
-        drawn = subset.one_row_of_each_unit([positive, *scores], self.seed)
-        blocks = auc_blocks([one[drawn] for one in scores], positive[drawn], self.seed)
-        rows = int(min(np.count_nonzero(positive), np.count_nonzero(~positive)))
+        sizes = [int(np.count_nonzero(members)) for members in (positive, ~positive)]
+        rows, deals = min(sizes), []
+        for seed in deal_seeds(sizes, scores, self.seed):
+            drawn = subset.one_row_of_each_unit([positive, *scores], seed)
+            blocks = auc_blocks([one[drawn] for one in scores], positive[drawn], seed)
+            deals.append(Pairs.of(_auc_share(blocks)))
         observed = (
             _auc_share([observed_auc(one, positive, subset.weights) for one in scores]) if rows else None
         )
         metric_of = float if len(scores) == 1 else lambda share: 2 * share - 1
-        return Ratio(Pairs.of(_auc_share(blocks)), metric_of, observed, rows)
+        return Ratio(deals, metric_of, observed, rows)
 
 
 def _auc_share(aucs: Sequence[Real]) -> Real:

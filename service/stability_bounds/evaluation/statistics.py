@@ -25,7 +25,8 @@ class Statistic(Protocol):
 class Ratio:
     """Where the pairs are shuffled blocks, luck could leave the observed value outside. The ends reach to it."""
 
-    pairs: Pairs
+    deals: Sequence[Pairs]
+    """The pairs, or those of several shuffles, whose widest ends count."""
     metric_of: Callable[[float], float]
     """An increasing function of the ratio."""
     observed_ratio: float | None
@@ -36,10 +37,10 @@ class Ratio:
         return None if self.observed_ratio is None else self.metric_of(self.observed_ratio)
 
     def lower(self, delta: float) -> float:
-        return self.metric_of(min(self.pairs.lower(delta), self.observed_ratio or 0.0))
+        return self.metric_of(min(*(one.lower(delta) for one in self.deals), self.observed_ratio or 0.0))
 
     def upper(self, delta: float) -> float:
-        return self.metric_of(max(self.pairs.upper(delta), self.observed_ratio or 0.0))
+        return self.metric_of(max(*(one.upper(delta) for one in self.deals), self.observed_ratio or 0.0))
 
 
 @dataclass(frozen=True)
@@ -112,4 +113,4 @@ def is_shown_positive(difference: Statistic, delta: float) -> bool:
         return difference.lower(delta) > 0
     least, most = difference.metric_of(0.0), difference.metric_of(1.0)
     is_ahead = (difference.observed or 0) > 0
-    return is_ahead and difference.pairs.is_above(least / (least - most), delta)
+    return is_ahead and all(one.is_above(least / (least - most), delta) for one in difference.deals)
