@@ -224,6 +224,7 @@ def test_requirements_on_every_class_that_the_rows_have_share_delta():
     assert [one.bound for one in found.requirements] == approx([(0.05 / 2 / 3) ** (1 / 40)] * 6)
 
 
+@pytest.mark.slow
 def test_a_gate_on_two_small_groups_keeps_its_level_at_the_default_seed():
     """By enumeration. One shuffle for each table passed 7.4% of the time."""
     passes, counts = np.zeros((9, 9)), np.arange(9)
