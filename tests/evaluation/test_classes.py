@@ -304,3 +304,9 @@ def test_cross_validation_tests_each_row_on_a_model_that_never_saw_its_unit():
 def test_an_estimator_that_cannot_be_tested_is_refused(options, words):
     with pytest.raises(sb.InputError, match=words):
         sb.evaluate(LogisticRegression(), FEATURES, LABELS, **options)
+
+
+def test_spaces_around_a_label_do_not_matter_in_a_request_either():
+    model = {"probabilities": [[0.8, 0.2], [0.3, 0.7], [0.6, 0.4]], "classes": [" no", " yes"]}
+    found = sb.evaluate(label=[" no", " yes", " yes"], model=model, positive=" yes", metrics=["recall"])
+    assert found.metrics[0].observed == 0.5

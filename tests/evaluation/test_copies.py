@@ -102,3 +102,8 @@ def test_labels_in_another_order_than_the_features_are_refused():
     with pytest.raises(InputError, match="two orders"):
         sb.evaluate(tree, X, table.y)
     assert sb.evaluate(tree, X, table.y.loc[X.index]).metrics[0].observed == 0
+
+
+def test_copies_are_refused_for_a_model_that_always_predicts_one_class():
+    with pytest.raises(InputError, match="copies"):
+        sb.evaluate(pd.concat([cases(100)[["id", "y"]].assign(p=0)] * 5), **CLASSES)

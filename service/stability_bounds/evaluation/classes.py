@@ -178,7 +178,7 @@ def similar_names(names: list[str]) -> list[list[str]]:
 
 
 def _as_column(classes: Sequence[LabelValue]) -> Column:
-    texts = [spell(one) for one in classes]
+    texts = [spell(one).strip() for one in classes]
     numbers = np.array([float(plain_number(text) or "nan") for text in texts])
     is_text = all(isinstance(one, str) for one in classes)
     return Column(

@@ -27,7 +27,7 @@ def refuse_copied_rows(selection: Selection) -> None:
     cases = [*labels, *witnesses(one for one in unused if len(one.numbers) == len(rows))]
     # A test with ten prompts for each task repeats its other columns too, but their outputs then differ.
     repeat = len(cases) > len(labels) and distinct(labels) < (count := distinct(cases)) < len(rows)
-    if repeat and count == distinct([*cases, *outputs]) and distinct(outputs) > 1:
+    if repeat and count == distinct([*cases, *outputs]) and distinct([*labels, *outputs]) > 1:
         refuse_copies_beyond_chance(cases, rows, POINTER)
 
 

@@ -137,7 +137,9 @@ class LabelledRows:
             return fields
         classes = list(dict.fromkeys(label for fitted, _, _ in parts for label in fitted.classes_.tolist()))
         # A label that the estimator has never seen has the probability 0. A missing one is refused later.
-        classes += [one for one in set(self.labels.tolist()) - {None, *classes} if one == one]
+        classes += sorted(
+            (one for one in set(self.labels.tolist()) - {None, *classes} if one == one), key=str
+        )
         if not set(self.labels.tolist()) & set(parts[0][0].classes_.tolist()):
             raise InputError(
                 "y has none of the estimator's classes; give the labels as it was fitted on them", "/y"

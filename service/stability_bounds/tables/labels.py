@@ -25,7 +25,8 @@ class ExactLabels:
 
     def position(self, label: Label) -> int:
         """Of a label that a request names, or -1. It is matched by its text or, failing that, its value."""
-        return _Matcher(self.names).position(spell(label), value_key(spell(label)), is_text=False)
+        text = spell(label).strip()  # as cells are
+        return _Matcher(self.names).position(text, value_key(text), is_text=False)
 
 
 def exact_labels(column: Column, pointer: str | None = None) -> ExactLabels:
