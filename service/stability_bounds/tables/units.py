@@ -32,12 +32,15 @@ def _repeats_like_units(column: Column, table_rows: int) -> bool:
     if column.type == "category" and column.codes is not None:
         values = np.where(column.codes[rows] < 0, np.nan, column.codes[rows])
     values = values[~np.isnan(values)]
+    # Fractions are measurements unless every row was copied, which the first can disprove without a sort.
+    if (has_fractions := (values % 1).any()) and values[0] not in values[1:]:
+        return False
     if len(counts := np.unique(values, return_counts=True)[1]) < _FEWEST_UNITS:
         return False
     agreement = (counts * (counts - 1)).sum() / (len(values) * (len(values) - 1))  # of two rows, by chance
     if 1 + agreement * (table_rows - 1) < _LEAST_ROWS_EACH:
         return False
-    if (values % 1).any():  # a measurement, unless whole rows were copied
+    if has_fractions:
         return len(counts) >= _MANY_TEXTS and are_equally_common(counts)
     stand_together = np.count_nonzero(np.diff(values)) < len(counts)
     if is_named_like_identifier(column.name) or are_equally_common(counts):
