@@ -110,7 +110,9 @@ def test_a_lines_companions_share_its_colour_and_differ_in_their_dashes():
     lines = [
         Series(label=name, x=[1, 2], y=[1, 2], style="dashed" if ":" in name else "line") for name in names
     ]
-    sgd, adam, bound, estimate, adams_estimate = figure_of([chart_of(*lines)]).axes[0].lines
+    (axes,) = figure_of([chart_of(*lines)]).axes
+    sgd, adam, bound, estimate, adams_estimate = axes.lines[:5]
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["sgd", "adam", "Bound", "Estimate"]
     assert sgd.get_color() == bound.get_color() == estimate.get_color() != adam.get_color()
     assert adams_estimate.get_color() == adam.get_color()
     assert bound.get_linestyle() != estimate.get_linestyle() == adams_estimate.get_linestyle()

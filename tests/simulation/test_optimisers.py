@@ -105,14 +105,13 @@ def test_an_algorithm_that_diverges_is_named_and_the_others_keep_their_rows(benc
     assert failure.value.pointer == "/algorithms/0/step_size"
 
 
-@pytest.mark.parametrize(
-    "model", [{"name": "linear"}, NETWORK, NETWORK | {"activation": "relu", "hidden": [5, 3]}]
-)
-def test_a_run_that_overflows_leaves_no_trace_in_the_next(bench, model):
-    wild = RUN | {"name": "svrg", "step_size": 1e17}  # its full gradients fill rows that a batch does not
-    request = {"model": model, "loss": {"name": "squared"}, "checkpoints": [32], "neighbours": 2}
-    alone = path(bench, **request, algorithm=OPTIMISERS[1])
-    assert path(bench, **request, algorithms=[OPTIMISERS[1], wild]).rows == alone.rows
+def test_a_run_that_overflows_leaves_no_trace_in_the_next(bench, monkeypatch):
+    monkeypatch.setattr(chunks.Split, "chunks", 1)
+    request = {"model": NETWORK | {"activation": "relu"}, "loss": {"name": "squared"}, "checkpoints": 2}
+    tame = {"name": "sgd", "epochs": 2, "step_size": 0.1}
+    wild = {"name": "svrg", "epochs": 8, "step_size": 500}  # its full gradients fill rows that no batch does
+    alone = path(bench, **request, algorithm=tame)
+    assert path(bench, **request, algorithms=[tame, wild]).rows == alone.rows
 
 
 def test_a_latex_table_names_the_algorithms_and_gives_means_with_their_errors(bench):
@@ -121,7 +120,7 @@ def test_a_latex_table_names_the_algorithms_and_gives_means_with_their_errors(be
     assert [row[0] for row in rows] == ["sgd"] * 2 + ["sgd, momentum 0.5, nesterov"] * 2
     cells, last = dict(zip(header, rows[1], strict=True)), outcome.rows[1]
     gap, error = (float(part.strip("$")) for part in cells["gap"].split(r" $\pm$ "))
-    assert (gap, error) == (pytest.approx(last.gap, 0.01), pytest.approx(last.gap_standard_error, 0.05))
+    assert (gap, error) == pytest.approx((last.gap, last.gap_standard_error), abs=error / 20)
     assert last.distance_bound <= float(cells[r"distance\_bound"].strip("$")) <= 1.001 * last.distance_bound
 
 

@@ -1,5 +1,6 @@
 """A result's table for a paper, and the BibTeX of the works that it cites."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -68,7 +69,10 @@ def _mean(record: Mapping[str, Cell], name: str) -> str:
         return "" if value is None else str(value)
     if name.endswith("bound"):
         return rounded_up(value)
-    return rounded(value) if error is None else f"{value:.3g} ± {error:.2g}"
+    if not isinstance(error, float) or error == 0:
+        return rounded(value)
+    places = 1 - math.floor(math.log10(error))  # of the error's second digit
+    return f"{value:.{places}f} ± {error:.{places}f}" if 0 <= places <= 8 else f"{value:.4g} ± {error:.2g}"
 
 
 def bibtex(texts: Iterable[Cell]) -> str:

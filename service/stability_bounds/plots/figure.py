@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
@@ -51,8 +51,17 @@ _MORE_COLOURS = (
 )
 _MARKERS = "os^DvPX*"
 _DASHES = ("--", ":", "-.", (0, (8, 2)), (0, (5, 1.5, 1, 1.5, 1, 1.5)), (0, (1, 3)), (0, (2, 2)))
-Looks = dict[str, tuple[str, str, Any]]
-"""Each label's colour, marker and dashes."""
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    dashes: Any = _DASHES[0]
+    kind: str | None = None
+    """What the dashes stand for, in a line that accompanies another."""
+
+
+Looks = dict[str, Look]
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label such as "$5 to $10" is text
@@ -177,12 +186,12 @@ def _looks(charts: Sequence[Chart], after: int = 0) -> Looks:
     labels = dict.fromkeys(series.label for chart in charts for series in chart.series)
     split = {label: label.rpartition(": ") for label in labels}
     beside = {label: (owner, name) for label, (owner, _, name) in split.items() if owner and owner in labels}
-    fresh = islice(zip(cycle(_COLOURS + _MORE_COLOURS), cycle(_MARKERS), cycle(_DASHES[:1])), after, None)
+    fresh = islice(map(Look, cycle(_COLOURS + _MORE_COLOURS), cycle(_MARKERS)), after, None)
     looks: Looks = {label: next(fresh) for label in labels if label not in beside}
     dashes = dict(zip(dict.fromkeys(name for _, name in beside.values()), cycle(_DASHES)))
     for label in sorted(beside, key=len):
         owner, name = beside[label]
-        looks[label] = (*looks[owner][:2], dashes[name])
+        looks[label] = looks[owner]._replace(dashes=dashes[name], kind=name)
     return looks
 
 
@@ -198,12 +207,16 @@ def _draw_panel(axes: Axes, chart: Chart, looks: Looks, scale: float = 1.0) -> l
     bars = [series for series in chart.series if series.style == "bars"]
     entries: list[tuple[Any, str]] = []
     for series in chart.series:
-        colour, marker, dashes = looks[series.label]
+        look = looks[series.label]
         if series.style == "bars":
-            handle = _draw_bars(axes, series, colour, bars, sideways)
+            handle = _draw_bars(axes, series, look.colour, bars, sideways)
         else:
-            handle = _draw_line(axes, series, colour, marker, dashes, sideways)
-        entries.append((handle, _text(series.label, 40)))
+            handle = _draw_line(axes, series, look, sideways)
+        if look.kind is None:
+            entries.append((handle, _text(series.label, 40)))
+    kinds = {look.kind: look.dashes for series in chart.series if (look := looks[series.label]).kind}
+    for kind, dashes in kinds.items():  # one entry each, in no line's colour
+        entries.append((axes.plot([], [], color="#333333", linestyle=dashes)[0], _text(kind or "", 40)))
 
     if axes.get_xscale() == "linear" and not sideways:  # there is no epoch 2.5
         is_whole = all(x.is_integer() for series in chart.series for x in map(float, series.x))
@@ -218,16 +231,16 @@ def _draw_panel(axes: Axes, chart: Chart, looks: Looks, scale: float = 1.0) -> l
     return entries
 
 
-def _draw_line(axes: Axes, series: Series, colour: str, marker: str, dashes: Any, sideways: bool) -> Any:
+def _draw_line(axes: Axes, series: Series, look: Look, sideways: bool) -> Any:
     values = np.array(series.y, dtype=float)
     few = len(values) <= _MOST_MARKED_POINTS
     drawn = np.pad(~np.isnan(values), 1)
     alone = drawn[1:-1] & ~drawn[:-2] & ~drawn[2:]  # a line would not show these
     marked = series.style == "points" or (few and series.style == "line")
     style: dict[str, Any] = {
-        "color": colour,
-        "linestyle": {"line": "-", "dashed": dashes}.get(series.style, "none"),
-        "marker": marker if marked or alone.any() else "none",
+        "color": look.colour,
+        "linestyle": {"line": "-", "dashed": look.dashes}.get(series.style, "none"),
+        "marker": look.marker if marked or alone.any() else "none",
         "markevery": None if marked else alone.tolist(),
         "elinewidth": 0.8,
         "capsize": 2.5 if few else 0,

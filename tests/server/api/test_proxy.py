@@ -73,8 +73,11 @@ def test_the_reference_and_the_explorer_work_in_a_browser(proxy, browser):
     with browser.new_context(ignore_https_errors=True) as context:
         page, requested = context.new_page(), []
         page.on("request", lambda request: requested.append(request.url))
-        page.goto(f"{base}docs#/operations/check_health_healthz_get")
-        page.get_by_text("/healthz", exact=True).click(timeout=60_000)
+        page.goto(f"{base}docs")
+        page.get_by_placeholder("Filter by tag").fill(
+            "operations", timeout=60_000
+        )  # it draws only what is in view
+        page.get_by_text("/healthz", exact=True).click()
         with page.expect_response(f"{base}healthz") as answer:
             page.get_by_role("button", name="Execute").click()
         assert answer.value.ok
