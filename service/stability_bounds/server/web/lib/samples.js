@@ -3,8 +3,8 @@
 const ROWS = 5000;
 
 /** Customers who leave by a logistic law. `line` gets one of them, and gives its row. */
-function customers(name, header, line) {
-  let state = 1;
+function customers(name, header, line, seed = 1) {
+  let state = seed;
   const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
   const lines = Array.from({ length: ROWS }, () => {
     const [months, fee] = [Math.ceil(60 * random()), 20 + 80 * random()];
@@ -29,9 +29,14 @@ export const sampleExamples = () =>
     one.left,
   ]);
 
-export const samplePredictions = () =>
-  customers("made-up-predictions.csv", "label,new_score,old_score,plan", ({ score, left, plan }, random) => [
-    Number(left === "yes"),
-    ...[1, 5].map((noise) => probability(score + noise * (random() - 0.5)).toFixed(4)),
-    plan,
-  ]);
+export const samplePredictions = (name = "made-up-predictions.csv", seed = 1) =>
+  customers(
+    name,
+    "label,new_score,old_score,plan",
+    ({ score, left, plan }, random) => [
+      Number(left === "yes"),
+      ...[1, 5].map((noise) => probability(score + noise * (random() - 0.5)).toFixed(4)),
+      plan,
+    ],
+    seed,
+  );

@@ -26,7 +26,7 @@ export function Solve({ entry, variables, inputs, options = {} }) {
   const fields = [
     field("target", { label: "The bound must be at most" }),
     field("solve_for", variableMenu("Solve for", variables, solve_for)),
-    field("error_rate", { when: countsErrors, placeholder: "hold their number" }),
+    field("error_rate", { when: countsErrors, placeholder: "not held" }),
   ];
   const isAsked = inputs && options.target !== undefined && isReadable([{ fields }], options);
   const body = {

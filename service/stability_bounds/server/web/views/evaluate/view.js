@@ -44,9 +44,9 @@ export function Evaluate({ request: draft, evaluation: id, plan }) {
     request: isSameFile ? withValue(request, "data.dataset", table.id) : table && firstRequest(table),
   });
 
-  const trying = useAction(async (preset) => {
+  const trying = useAction(async ({ file, seed, request: preset }) => {
     const then = goLater();
-    const table = await upload(samplePredictions());
+    const table = await upload(samplePredictions(file, seed));
     then({ evaluation: await submit({ data: { dataset: table.id }, ...preset }), request: null });
   });
 
@@ -56,7 +56,7 @@ export function Evaluate({ request: draft, evaluation: id, plan }) {
       model, and a release gate.
     <//>
     <div class="actions examples">
-      <span class="muted">See it on a made-up table</span>
+      <span class="muted">Examples</span>
       <${Toggles} label="Examples" options=${PRESETS} isChosen=${() => null} choose=${trying.run} />
     </div>
     <${Failure} ...${trying} />
