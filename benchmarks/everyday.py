@@ -36,7 +36,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import SVC, LinearSVC
 
 import stability_bounds as sb
-from stability_bounds.bounds.answer import rounded_up
+from stability_bounds.core.wording import rounded_up
 
 MOST_ROWS = 10_000
 

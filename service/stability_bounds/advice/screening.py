@@ -54,7 +54,7 @@ def screen(facts: Facts) -> Screening:
 @cache
 def why_missing(fact: str) -> str:
     reasons = (reason for start, reason in _MISSING.items() if fact.startswith(start))
-    return next(reasons, f"the set-up does not give {fact}")
+    return next(reasons, f"the set-up does not give `{fact}`")
 
 
 @lru_cache(maxsize=256)

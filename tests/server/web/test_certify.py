@@ -1,6 +1,7 @@
 import ast
 import json
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.browser
 
 TARGET = "<img src=x onerror=alert(1)> it's $HOME `id` \\"
 TABLE = f"{TARGET};size\n" + "".join(
-    f"{'<b>high</b>' if row >= 200 else 'low'};{3 * row}.5\n" for row in shuffled(400)
+    f"{'<b>high</b>' if row >= 200 else 'low'};{row**1.5:.3f}\n" for row in shuffled(400)
 )
 
 
@@ -83,7 +84,7 @@ def test_certificates_stand_side_by_side_each_beside_its_own_settings(visit, ser
     expect(page.locator(".job")).to_have_count(0)
 
     page = visit("certify")
-    page.get_by_label("Earlier uploads").select_option(label="made-up-customers.csv (5,000 rows)")
+    page.get_by_label("Earlier uploads").select_option(value=dataset)
     expect(field(page, "Column to predict").locator(":checked")).to_have_text("left")
     press(page, "Delete this table")
     press(page, "Delete it")
@@ -92,9 +93,8 @@ def test_certificates_stand_side_by_side_each_beside_its_own_settings(visit, ser
 
 
 def test_a_regression_reads_in_its_units_and_scores_new_rows(visit, server):
-    lines = [
-        f"{row % 50 / 7:.3f},{'ab'[row % 2]},{row % 50 * 20 / 7 + row % 11 / 10:.3f}" for row in shuffled(550)
-    ]
+    sizes = np.random.default_rng(0).uniform(0, 7, 550)
+    lines = [f"{size:.3f},{'ab'[row % 2]},{20 * size + row % 11 / 10:.3f}" for row, size in enumerate(sizes)]
     page = visit("certify")
     drop(page, "houses.csv", "\n".join(["size,street,price", *lines]))
     press(page, "Train and certify")

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.browser
 
 KEY = "a-key-for-the-browser-test"
 TABLE = "size,weight,kind\n" + "".join(
-    f"{row / 7:.3f},{row % 5},{'ab'[row >= 50]}\n" for row in shuffled(100)
+    f"{row**1.5 / 7:.3f},{row % 5},{'ab'[row >= 50]}\n" for row in shuffled(100)
 )
 
 
