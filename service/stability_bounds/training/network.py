@@ -68,8 +68,9 @@ class Evaluator:
     def new_layers(self) -> "Layers":
         """Each run takes its own, since the NaN that a diverging one leaves in them would spread to the next."""
         from stability_bounds.core.numba_internals import WIDTH
+        from stability_bounds.training.kernels import network
 
-        network, widths = self._kernels, layer_widths(self.model, self.features.shape[1])
+        widths = layer_widths(self.model, self.features.shape[1])
         lanes = aligned_zeros(2, len(widths), network.BLOCK, max(widths) // WIDTH + 1, WIDTH)
         values, deltas = lanes.reshape(*lanes.shape[:3], -1)
         values[0, :, widths[0]] = 1.0

@@ -43,6 +43,9 @@ def test_every_body_and_every_required_parameter_has_an_example(client, operatio
 @pytest.mark.slow
 def test_generated_requests_get_no_server_error_and_no_answer_outside_the_schema():
     with live_server(workers=0) as server:
+        server.client.get(
+            "/openapi.json", timeout=120
+        )  # on a busy machine, writing it outlasts the fuzzer's wait
         finished = fuzz(server.url, "--seed", "0", "--max-examples", "5", "--phases", "examples,fuzzing")
     assert finished.returncode == 0, finished.stdout[-8000:] + finished.stderr
     assert int(re.search(r"(\d+) generated", finished.stdout)[1]) > 500
