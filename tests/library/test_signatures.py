@@ -78,3 +78,8 @@ def test_a_name_that_a_request_does_not_take_is_refused_in_plain_words():
 def test_type_checkers_see_every_name():
     imported = re.findall(r"import (\w+) as \1$", inspect.getsource(sb), re.MULTILINE)
     assert sorted(imported) == sorted(sb.__all__)
+
+
+def test_an_uploads_option_that_a_note_names_is_pointed_to_reading():
+    with pytest.raises(sb.InputError, match=r"say `reading=\{'header'"):
+        sb.certify("rows.csv", header=True)

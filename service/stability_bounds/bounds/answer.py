@@ -11,8 +11,7 @@ from stability_bounds.bounds.levels import Levels
 from stability_bounds.bounds.numeric import with_floats
 from stability_bounds.core.errors import PreconditionFailed
 from stability_bounds.core.model import Cell
-from stability_bounds.core.wording import confidence, rounded
-from stability_bounds.core.wording import rounded_up as rounded_up
+from stability_bounds.core.wording import confidence, rounded, rounded_up
 from stability_bounds.results import Result
 
 OVERFLOW = "the bound exceeds the largest floating-point number at these inputs, and so says nothing"

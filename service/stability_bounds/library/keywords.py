@@ -55,7 +55,9 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
     @wraps(function)
     def refusing(*arguments: P.args, **named: P.kwargs) -> T:
         if not takes_any and (unknown := sorted(named.keys() - keywords)):
-            raise InputError(f"{unknown[0]}: {unknown_name(unknown[0], keywords)}", f"/{unknown[0]}")
+            name, spelling = unknown[0], _in_python(keywords, unknown[0], None)
+            remedy = f"In Python, say {spelling}" if spelling != f"`{name}`" else unknown_name(name, keywords)
+            raise InputError(f"{name}: {remedy}", f"/{name}")
         try:
             return function(*arguments, **named)
         except ServiceError as refusal:

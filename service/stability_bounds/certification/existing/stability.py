@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from stability_bounds.bounds.answer import Answer, rounded_up
+from stability_bounds.bounds.answer import Answer
 from stability_bounds.bounds.claims import Guarantee
 from stability_bounds.bounds.paper.strongly_convex import StronglyConvexExcessRisk
 from stability_bounds.bounds.sharp.fast import SharpStronglyConvexExcessRisk
@@ -22,6 +22,7 @@ from stability_bounds.certification.tasks.task import Sample, Task
 from stability_bounds.core.errors import InputError, PreconditionFailed
 from stability_bounds.core.losses import Loss
 from stability_bounds.core.model import Floats
+from stability_bounds.core.wording import rounded_up
 from stability_bounds.tables.encoding.features import Features, row_norms
 from stability_bounds.tables.encoding.labels import ClassLabels, NumberLabels
 from stability_bounds.training.erm.minimiser import shortfall
