@@ -3,7 +3,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from stability_bounds.work.job import Cost, Job
 from stability_bounds.work.local import one_blas_thread, run_locally
@@ -61,11 +61,11 @@ def test_blas_threads_are_as_they_were_after_callers_that_leave_in_the_order_the
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    first, second = one_blas_thread(), one_blas_thread()
-    with threadpool_limits(2), ThreadPoolExecutor(1) as other:
+    first, second, before = one_blas_thread(), one_blas_thread(), threads()
+    with ThreadPoolExecutor(1) as other:
         first.__enter__()
         other.submit(second.__enter__).result()
         first.__exit__(None, None, None)
         assert threads() == {1}
         other.submit(second.__exit__, None, None, None).result()
-        assert threads() == {2}
+        assert threads() == before

@@ -70,6 +70,8 @@ class Skipped(Model):
 
 
 class Assessment(Result):
+    """The best bounds for a training set-up, all the others, and what to do next."""
+
     best: Best
     headline: str | None = None
     """The quantity in `best` to show first: the first on the error or the loss that is not vacuous, if any is."""

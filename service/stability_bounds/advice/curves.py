@@ -63,6 +63,8 @@ class Curve(Model):
 
 
 class Curves(PlottedResult):
+    """Every bound of a set-up along one of its inputs."""
+
     vary: str
     axis: list[float]
     curves: list[Curve]

@@ -18,6 +18,8 @@ OVERFLOW = "the bound exceeds the largest floating-point number at these inputs,
 
 
 class Answer(Result):
+    """One result of the catalogue at given inputs."""
+
     id: str
     value: float | None = None
     """The number. Absent only from results that have no constants at all."""

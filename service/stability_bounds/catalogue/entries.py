@@ -46,6 +46,8 @@ class Input(Model):
 
 
 class Entry(Displayed):
+    """What a result of the catalogue states, assumes and takes."""
+
     id: str
     summary: str
     source: Source

@@ -41,6 +41,8 @@ class SolveRequest(Model):
 
 
 class Solution(Result):
+    """The value of one input at which a result meets a target."""
+
     id: str
     solve_for: str
     solution: int | float

@@ -78,6 +78,8 @@ class PredictionRequest(Model):
 
 
 class Predictions(Result):
+    """A certified model's predictions for new rows."""
+
     predictions: list[LabelValue]
     """One class or number for each row, in order. A class has the type that the training table gave it."""
     scores: list[list[float]] | None = None

@@ -28,6 +28,8 @@ _MOST_SHOWN_CANDIDATES = 12
 
 
 class Evaluation(PlottedResult):
+    """Intervals on a model's metrics that hold together, with any comparison, choice and gate."""
+
     name: str | None
     guarantee: Literal["high_probability", "estimate"]
     """An estimate, unless the request states `held_out` and, with folds, `random_folds`."""

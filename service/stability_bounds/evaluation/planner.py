@@ -75,6 +75,8 @@ class EvaluationPlanRequest(Target):
 
 
 class EvaluationPlan(Result):
+    """How many rows a test needs."""
+
     rows: int
     """Of the kind that `counts` names."""
     counts: str

@@ -1,7 +1,7 @@
 """Runs a job for a Python caller, on all cores, with no queue and no database."""
 
 import threading
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class _OneBlasThread:
             # A later caller may have loaded another BLAS, so each limits what it finds, undone in reverse order.
             pools = ThreadpoolController().select(user_api="blas")
             if any(pool["num_threads"] > 1 for pool in pools.info()):
-                self._limits.enter_context(pools.limit(limits=1))
+                _in_own_thread(lambda: self._limits.enter_context(pools.limit(limits=1)))
             self._callers += 1
         try:
             yield
@@ -42,7 +42,13 @@ class _OneBlasThread:
             with self._lock:
                 self._callers -= 1
                 if not self._callers:
-                    self._limits.close()
+                    _in_own_thread(self._limits.close)
+
+
+def _in_own_thread(change: Callable[[], object]) -> None:
+    """While the thread that set a limit lives, threadpoolctl ignores every other thread's attempt to undo it."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(change).result()
 
 
 one_blas_thread = _OneBlasThread().held

@@ -18,7 +18,7 @@ from tests.support.live import live_server
 
 SMALL = b"x,city,y\n1.5,Oslo,a\nNA,Bern,b\n2.5,,a\n"
 SPARSE = b"1 1:0.5 40:2\n-1 7:1.5\n1 3:1\n"
-SCORED = b"label,score\n" + b"".join(b"%d,%.2f\n" % (k % 2, (k * 7 % 100) / 100) for k in range(5000))
+SCORED = b"label,score\n" + b"".join(b"%d,%.4f\n" % (k % 2, (k * 7 % 5003) / 5003) for k in range(5000))
 OPTIONS = {"label": "label", "model": {"score": "score"}, "metrics": ["recall"]}
 DAMAGED = (409, "urn:stability-bounds:problem:damaged-dataset")
 

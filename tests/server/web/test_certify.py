@@ -1,5 +1,6 @@
 import ast
 import json
+import random
 
 import numpy as np
 import pytest
@@ -23,7 +24,8 @@ pytestmark = pytest.mark.browser
 
 TARGET = "<img src=x onerror=alert(1)> it's $HOME `id` \\"
 TABLE = f"{TARGET};size\n" + "".join(
-    f"{'<b>high</b>' if row >= 200 else 'low'};{row**1.5:.3f}\n" for row in shuffled(400)
+    f"{'<b>high</b>' if row >= 200 else 'low'};{row + random.Random(row).random() * 9:.3f}\n"
+    for row in shuffled(400)
 )
 
 

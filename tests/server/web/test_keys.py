@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 from playwright.sync_api import expect
@@ -11,7 +12,7 @@ pytestmark = pytest.mark.browser
 
 KEY = "a-key-for-the-browser-test"
 TABLE = "size,weight,kind\n" + "".join(
-    f"{row**1.5 / 7:.3f},{row % 5},{'ab'[row >= 50]}\n" for row in shuffled(100)
+    f"{row + random.Random(row).random() * 9:.3f},{row % 5},{'ab'[row >= 50]}\n" for row in shuffled(100)
 )
 
 

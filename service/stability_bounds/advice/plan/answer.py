@@ -35,6 +35,8 @@ class Change(Model):
 
 
 class Plan(Result):
+    """The settings with the least guaranteed excess risk."""
+
     n: int
     best: Tuning
     recipe: Tuning

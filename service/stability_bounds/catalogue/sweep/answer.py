@@ -20,6 +20,8 @@ _MOST_PRINTED_POINTS = 60
 
 
 class Sweep(PlottedResult):
+    """A result at every point of a grid."""
+
     id: str
     guarantee: Guarantee
     axes: dict[str, list[float]]

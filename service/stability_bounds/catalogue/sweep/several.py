@@ -21,6 +21,8 @@ _KINDS = {Guarantee.EXPECTATION: ", in expectation", Guarantee.ESTIMATE: ", an e
 
 
 class Sweeps(PlottedResult):
+    """Several results on one grid."""
+
     sweeps: dict[str, Sweep]
     """Each result's own sweep, by its id."""
 

@@ -1,6 +1,7 @@
 """The gate. It is one plain ASGI layer, because each layer costs time."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Hashable
 from contextlib import asynccontextmanager, closing, suppress
@@ -63,7 +64,9 @@ class Gate:
         self._uploads = Bodies(settings.limits.upload_bytes)
         self._requests = Quota(settings.limits.concurrent_requests, "Too many requests are in progress.")
         self._unread = Quota(_UNREAD_BYTES, "Too many large answers are waiting to be read.")
-        self._id_format = token_hex(6).encode() + b"-%x"
+        self._id_format = (
+            token_hex(6).encode() + b"%x-%x"
+        )  # processes that are forked from here differ by their pid
         self._numbers = count()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -73,7 +76,7 @@ class Gate:
         headers = dict(scope["headers"])
         request_id = headers.get(b"x-request-id")
         if request_id is None or not _CALLERS_ID.fullmatch(request_id):
-            request_id = self._id_format % next(self._numbers)
+            request_id = self._id_format % (os.getpid(), next(self._numbers))
         scope["request_id"] = request_id.decode()
         path = self._mount(scope) if self._prefix else scope["path"]
         rule = self._rules.find(scope["method"], path)

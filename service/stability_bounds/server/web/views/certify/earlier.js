@@ -36,7 +36,11 @@ export function Certificates({ dataset, shown, request }) {
     title=${dataset ? "This table's certificates" : "Your certificates"}
     kind="certificates"
   >
-    <${Pages} key=${dataset?.id} name="jobs" filter=${{ kind: "certify", dataset: dataset?.id }} asksForKey
+    <${Pages}
+      key=${dataset?.id}
+      name="jobs"
+      filter=${{ kind: "certify", dataset: dataset?.id }}
+      asksForKey=${!shown}
       >${table}<//
     >
   <//>`;
