@@ -24,7 +24,7 @@ pytestmark = pytest.mark.browser
 
 TARGET = "<img src=x onerror=alert(1)> it's $HOME `id` \\"
 TABLE = f"{TARGET};size\n" + "".join(
-    f"{'<b>high</b>' if row >= 200 else 'low'};{row + random.Random(row).random() * 9:.3f}\n"
+    f"{'<b>high</b>' if row >= 200 else 'low'};{row + random.Random(row).random() * 9:.2f}\n"
     for row in shuffled(400)
 )
 
