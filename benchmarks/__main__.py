@@ -8,6 +8,8 @@ QUICK = [
     "library",
     "advice",
     "evaluation_speed",
+    "evaluation_scale",
+    "evaluation_choice",
     "small_evaluations",
     "simulations",
     "networks",
