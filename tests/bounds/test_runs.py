@@ -213,7 +213,7 @@ def test_real_neighbouring_runs_stay_within_their_distances(bound_id, loss, ridg
 @pytest.mark.parametrize(
     ("changes", "pointer", "words"),
     [
-        ({"step_size": 3}, "/step_size", "step_size 3 exceeds 2/smoothness = 2"),
+        ({"step_size": 3}, "/step_size", "`step_size` 3 exceeds 2/smoothness = 2"),
         ({"step_size": {"scale": 1, "power": 1}}, "/step_size", "varies"),
         ({"iterate": "averaged"}, "/iterate", "averaged iterate"),
         ({"sampling": "full_batch"}, "/sampling", "full_batch"),
@@ -223,7 +223,7 @@ def test_real_neighbouring_runs_stay_within_their_distances(bound_id, loss, ridg
         ({"sampling": None, "indices": [0, 1, 10]}, "/indices", "indices start at 0"),
         ({"sampling": None, "indices": [0, 1]}, "/steps", "`steps` is 3, but the draws make 2"),
         ({"indices": [0, 1, 2]}, "/sampling", "not both"),
-        ({"sampling": None, "counts": [1, 2]}, "/counts", "2 values, but n is 10"),
+        ({"sampling": None, "counts": [1, 2]}, "/counts", "2 values, but `n` is 10"),
         ({"steps": 10**9, "seed": 0}, "/steps", "the limit is"),
     ],
 )

@@ -68,7 +68,7 @@ def test_a_condition_that_always_fails_is_named(client):
     problem = solved(client, "sgd-lipschitz-risk", RISK | {"step_size": 9}, "n", 0.1)
     assert problem["errors"][0] == {
         "pointer": "/inputs/step_size",
-        "detail": "step_size 9 exceeds 2/smoothness = 8",
+        "detail": "`step_size` 9 exceeds 2/smoothness = 8",
     }
 
 

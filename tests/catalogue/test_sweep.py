@@ -29,7 +29,7 @@ def test_a_point_that_fails_a_condition_is_null_and_says_why(client, run):
     found = sweep(client, "model-stability-convex", run, {"step_size": [1, 3, 4], "lipschitz": [1, 2]}).json()
     assert found["values"] == [1, 2, None, None, None, None]
     assert found["refusals"] == [
-        {"pointer": "/grid/step_size", "detail": "step_size 3 exceeds 2/smoothness = 2", "count": 4}
+        {"pointer": "/grid/step_size", "detail": "`step_size` 3 exceeds 2/smoothness = 2", "count": 4}
     ]
 
 

@@ -140,5 +140,5 @@ class Bound(Model):
 def given(value: T | None, field: str, reason: str) -> T:
     """An optional input that these other inputs make necessary."""
     if value is None:
-        raise InputError(f"{field} is required {reason}", f"/{field}")
+        raise InputError(f"`{field}` is required {reason}", f"/{field}")
     return value

@@ -53,15 +53,20 @@ def require(holds: Real, field: str, message: str, /, **numbers: Real) -> None:
 
 
 def require_at_most(field: str, value: Real, limit_name: str, limit: Real) -> None:
-    """The commonest condition, refused as in "step_size 3 exceeds 2/smoothness = 2"."""
-    message = field + " {value} exceeds " + limit_name + " = {limit}"
+    """The commonest condition, refused as in "`step_size` 3 exceeds 2/smoothness = 2"."""
+    message = f"`{field}` {{value}} exceeds {_marked(limit_name)} = {{limit}}"
     require(value <= limit, field, message, value=value, limit=limit)
 
 
 def require_length(field: str, listed: int, count_name: str, count: Real) -> None:
-    """Refused as in "beta lists 3 values, but n is 4"."""
-    message = field + " lists {listed} values, but " + count_name + " is {count}"
+    """Refused as in "`beta` lists 3 values, but `n` is 4"."""
+    message = f"`{field}` lists {{listed}} values, but {_marked(count_name)} is {{count}}"
     require(count == listed, field, message, listed=listed, count=count)
+
+
+def _marked(name: str) -> str:
+    """A limit is another field, or else a formula."""
+    return f"`{name}`" if name.isidentifier() else name
 
 
 def _fill(message: str, numbers: dict[str, Real]) -> str:

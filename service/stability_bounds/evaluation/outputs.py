@@ -126,7 +126,7 @@ class OutputReader:
             remedy = "State the `threshold`, since the default and the usual grid suit only probabilities"
             cells.refuse(improbable, "outside [0, 1]", remedy)
         threshold = output.threshold if isinstance(output.threshold, float) else 0.5
-        _refuse_other_scale(cells, max(output.thresholds, default=threshold), "threshold")
+        cells.column.refuse_other_scale(max(output.thresholds, default=threshold), "threshold", cells.pointer)
         is_any_below = (scores < cells.column.nearest(threshold)).any()
         if not output.thresholds and is_any_below != (scores >= cells.column.nearest(threshold)).any():
             detail = (
@@ -173,7 +173,7 @@ class OutputReader:
         cells, remedy = self._cells(output, pointer), "With `clip` it is regression, which needs numbers"
         predicted = cells.numbers(remedy)
         for one in (cells, self._labels):
-            _refuse_other_scale(one, output.clip, "clip")
+            one.column.refuse_other_scale(output.clip, "clip", one.pointer)
         missing = self._admitted(cells, np.isnan(predicted))
         with np.errstate(over="ignore"):
             errors = np.abs(predicted - self._labels.numbers(remedy))
@@ -185,7 +185,7 @@ class OutputReader:
         cells, (low, high) = self._cells(output, pointer), output.range
         remedy = "For words such as pass and fail, name the one that counts as 1 as `positive`"
         values = cells.numbers(remedy) if self._options.positive is None else self._passes(cells)
-        _refuse_other_scale(cells, high, "range")
+        cells.column.refuse_other_scale(high, "range", cells.pointer)
         is_outside = (values < cells.column.nearest(low)) | (values > cells.column.nearest(high))
         remedy = "The `range` must hold every value that is possible"
         cells.refuse(is_outside, f"outside the range [{low:g}, {high:g}]", remedy)
@@ -212,12 +212,3 @@ class OutputReader:
             detail = f"{cells.name} has no output in {counted(int(missing.sum()), 'rows')}, counted as {counts_as}."
             self.notes.append(EvaluationNote(kind="missing_outputs", detail=detail))
         return missing
-
-
-def _refuse_other_scale(cells: Cells, limit: float, field: str) -> None:
-    if cells.column.percent and limit > 1:
-        raise InputError(
-            f"{cells.name} has percent signs, which put it on a scale where 100% is 1, and `{field}` goes to "
-            f"{limit:g}. Give `{field}` on that scale, with {limit:g}% as {limit / 100:g}, or remove the signs",
-            cells.pointer,
-        )

@@ -102,7 +102,9 @@ def test_a_failed_condition_gives_its_numbers(client):
     run = {"counts": [1, 2], "step_size": 3, "lipschitz": 1, "smoothness": 1}
     problem = refusal(client.post("/v1/bounds/sgd-smooth-stability", json=run))
     assert problem["type"].endswith("precondition-failed")
-    assert problem["errors"] == [{"pointer": "/step_size", "detail": "step_size 3 exceeds 2/smoothness = 2"}]
+    assert problem["errors"] == [
+        {"pointer": "/step_size", "detail": "`step_size` 3 exceeds 2/smoothness = 2"}
+    ]
 
 
 def test_a_limit_is_written_briefly(client):
