@@ -14,10 +14,10 @@ from stability_bounds.catalogue.surface import Surface
 from stability_bounds.core.errors import InputError, PreconditionFailed, UnreachableTarget
 from stability_bounds.core.limits import LISTED_STEPS
 from stability_bounds.core.model import Floats, Fraction, Model, NonNegative, Real
+from stability_bounds.core.rounding import whole_count
 from stability_bounds.results import Result
 
 _WIDTH, _LOOPING_WIDTH = 126, 1
-_ROUNDING = 1 - 1e-12  # 0.07 * 100 is a little above 7
 
 
 class SolveRequest(Model):
@@ -37,7 +37,7 @@ class SolveRequest(Model):
         """The inputs that change with the one that is solved for."""
         if self.error_rate is None:
             return {self.solve_for: value}
-        return {"n": value, "errors": np.ceil(self.error_rate * value * _ROUNDING)}
+        return {"n": value, "errors": whole_count(self.error_rate * value)}
 
 
 class Solution(Result):

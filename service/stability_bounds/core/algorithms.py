@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from stability_bounds.core.model import Count, Flag, Fraction, Model, Real, Scale
+from stability_bounds.core.rounding import whole_count
 from stability_bounds.core.samplers import PoissonSampler, Sampler, Sampling
 from stability_bounds.core.schedules import PowerSchedule, Schedule, StepSize
 
@@ -32,8 +32,6 @@ MomentumWeight = Annotated[
 ]
 Nesterov = Annotated[Flag, Field(description="Whether the momentum is Nesterov's, and not the heavy ball's.")]
 Decay = Annotated[Fraction, Field(lt=1)]
-
-_ROUNDING = 1 - 1e-12  # 0.07 * 100 is a little above 7
 
 
 class Stepped(Model):
@@ -125,7 +123,7 @@ class Optimiser(InEpochs, Descent):
         """The same run on n examples, with any epochs turned into steps."""
         if self.epochs is None:
             return self
-        steps = np.ceil(self.epochs * n / self.sampler(n).batch_size * _ROUNDING)
+        steps = whole_count(self.epochs * n / self.sampler(n).batch_size)
         return self.model_copy(update={"steps": steps, "epochs": None})
 
 

@@ -46,7 +46,7 @@ def facts_of(setup: Setup, point: Point | None = None) -> Facts:
 
 
 def _state_training(facts: Facts, setup: Setup, loss: AnyLoss, algorithm: AnyTraining) -> None:
-    ridge, projection = ridge_of(loss, setup.n), getattr(algorithm, "projection_radius", None)
+    ridge, projection = ridge_of(loss), getattr(algorithm, "projection_radius", None)
     if facts.learner.unstable:
         facts.rule_out(facts.learner.unstable, *_STABLE_TRAINING)
     facts.judge(Assume.UNCONSTRAINED, projection is None, "the steps are projected")

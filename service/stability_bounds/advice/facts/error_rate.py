@@ -5,8 +5,7 @@ import numpy as np
 from stability_bounds.advice.facts.record import Facts
 from stability_bounds.advice.setup import Setup
 from stability_bounds.bounds.assumptions import Assume
-
-_ROUNDING = 1 - 1e-12  # 0.07 * 100 is a little above 7
+from stability_bounds.core.rounding import whole_count
 
 
 def state_error_rate(facts: Facts, setup: Setup) -> None:
@@ -18,4 +17,4 @@ def state_error_rate(facts: Facts, setup: Setup) -> None:
     facts.state(features=setup.features, classes=learner.classes, bits=setup.bits)
     facts.state(missed_probability=setup.missed_probability)
     if setup.training_error is not None:
-        facts.state(errors=np.ceil(setup.training_error * setup.n * _ROUNDING))
+        facts.state(errors=whole_count(setup.training_error * setup.n))

@@ -18,7 +18,7 @@ from stability_bounds.core.schedules import Constant, Schedule
 _INFINITE = np.float64(np.inf)
 
 
-def ridge_of(loss: AnyLoss, n: Real) -> Real:
+def ridge_of(loss: AnyLoss) -> Real:
     return loss.strong_convexity if isinstance(loss, StatedLoss) else loss.ridge
 
 
