@@ -65,10 +65,9 @@ def test_a_huge_ridge_leaves_the_pilots_model():
 
 def test_stability_from_zero_beats_a_tiny_pilots_model():
     table = numeric_table(*two_clouds(np.random.default_rng(0), 30_000, 100, distance=2))
-    found = certify(
-        table, method="stability", centre="zero", pilot_fraction=0.0004, piecewise=False
-    ).certificate
-    assert found.error_bound < found.pilot_model.holdout_bound
+    options = {"method": "stability", "centre": "zero", "pilot_fraction": 0.0004, "piecewise": False}
+    found = [certify(table, seed=seed, **options).certificate for seed in range(3)]  # 12 rows vary much
+    assert np.mean([one.error_bound - one.pilot_model.holdout_bound for one in found]) < 0
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from stability_bounds.core.errors import InputError, PreconditionFailed
 from stability_bounds.core.model import LARGEST_INTEGER
 from stability_bounds.core.wording import quoted
 from stability_bounds.evaluation.subsets import Units, read_units
+from stability_bounds.tables.checks import has_fractions
 from stability_bounds.tables.copies import refuse_copies, row_digests
 from stability_bounds.tables.encoding.cells import present
 from stability_bounds.tables.encoding.features import Encoding
@@ -78,7 +79,7 @@ class Shuffled:
         found = {
             c.name: "has no name, like a data frame's index"
             for c in unnamed
-            if not (c.numbers[rows] % 1 > 0).any()
+            if not has_fractions(c.numbers[rows])
         }
         if (
             self.units is not None

@@ -24,15 +24,12 @@ _FIRST_PRECISION = 3.0
 _RIDGE_FACTOR = 3.0
 _RIDGE_STEPS = 7
 _OBJECTIVE_TOLERANCE = 1e-4
-_SMALL_GAIN = (
-    1.5e-3  # of the constant model's misfit. A step of Newton's method leaves about a fiftieth of its gain
-)
+_SMALL_GAIN = 4e-4  # of the constant model's misfit
 _FINER = 10  # for the model that is kept
 _LEAST_GAIN = 1e-3
 _WORTHWHILE = 0.999
-_STEEP = (
-    0.75  # a step that leaves less of the misfit than this is far from the best ridge, so the next is doubled
-)
+# A step that leaves less of the misfit than this is far from the best ridge, so the next is doubled.
+_STEEP = 0.75
 _OUT_OF_REACH, _HOPELESS = 1.5, 3.0  # times the best misfit
 _ALIKE_SCALES = 1.5
 _LEAST_SHARE = 0.1
@@ -166,10 +163,8 @@ class Tuner:
         return bool(self._task.errors(trial.scores, self._sample.targets[: len(trial.scores)]).any())
 
     def _training_sets(self, gains: Sequence[Floats]) -> list[Sample]:
-        positions = np.arange(len(self._sample.targets))
         return [
-            _scaled(self._sample[np.delete(positions, fold) if fold.start else slice(fold.stop, None)], own)
-            for fold, own in zip(self._folds, gains, strict=True)
+            _scaled(self._sample.without(fold), own) for fold, own in zip(self._folds, gains, strict=True)
         ]
 
     def _run(

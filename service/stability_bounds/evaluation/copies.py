@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from stability_bounds.evaluation.selection import Selection
+from stability_bounds.tables.checks import has_fractions
 from stability_bounds.tables.copies import count_repeats, refuse_copies_beyond_chance, row_digests
 from stability_bounds.tables.table import SAMPLE_SIZE, Column
 
@@ -38,12 +39,14 @@ def witnesses(columns: Iterable[Column]) -> list[Column]:
         return len(np.unique((column.numbers if column.codes is None else column.codes)[:SAMPLE_SIZE]))
 
     found = sorted(columns, key=variety, reverse=True)[:_MOST_WITNESSES]
-    if any((np.modf(one.numbers[:SAMPLE_SIZE])[0] > 0).any() for one in found):
+    if any(has_fractions(one.numbers[:SAMPLE_SIZE]) for one in found):
         return [one for one in found if not np.array_equal(one.numbers[1:], one.numbers[:-1] + 1)]
     return found
 
 
 def all_rows_repeat(columns: Sequence[Column], count: int) -> bool:
     """Whether the numbers of equal rows have a common factor, as they do in any table that was copied whole."""
+    if any(np.count_nonzero(one.numbers == one.numbers[0]) == 1 for one in columns):  # which spares a sort
+        return False
     sizes = np.unique(row_digests(columns, np.arange(count)), return_counts=True)[1]
     return bool(np.gcd.reduce(sizes) > 1)

@@ -115,7 +115,9 @@ class Subset:
         np.add.at(unit_digests, units.of_row, digests)
         unit_order = np.argsort(unit_digests)
         ranks = np.argsort(unit_order)[units.of_row]
-        by_unit, sizes = np.lexsort((digests, ranks)), np.bincount(ranks, minlength=len(unit_order))
+        by_digest, sizes = np.argsort(digests), np.bincount(ranks, minlength=len(unit_order))
+        # A stable sort by rank, as one quick sort of keys that end in the position.
+        by_unit = by_digest[np.sort(ranks[by_digest] * len(ranks) + np.arange(len(ranks))) % len(ranks)]
         slots = generator(seed, [column[by_unit] for column in columns]).integers(units.divisors[unit_order])
         drawn: Rows = by_unit[(np.cumsum(sizes) - sizes + slots)[slots < sizes]]
         return drawn

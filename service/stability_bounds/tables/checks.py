@@ -62,10 +62,10 @@ def looks_like_identifier(column: Column) -> bool:
     if column.type == "category" and column.codes is not None:
         counts = np.bincount(column.codes[column.codes >= 0])
         return bool(counts.sum() >= fewest and np.count_nonzero(counts) >= _NEARLY_ALL * counts.sum())
-    if not _whole(column.numbers[:_FEWEST_TELLING_ROWS]):
+    if has_fractions(column.numbers[:_FEWEST_TELLING_ROWS]):
         return False
     values = column.numbers[~np.isnan(column.numbers)]
-    if len(values) < fewest or not _whole(column.numbers):
+    if len(values) < fewest or has_fractions(column.numbers):
         return False
     # Distinct and this dense: a row number, in any order.
     counts_rows = _NEARLY_ALL * len(values) - 1 <= np.ptp(values) < 1.5 * len(values)
@@ -82,5 +82,6 @@ def similar_labels(column: Column) -> list[list[str]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _whole(numbers: np.ndarray) -> bool:
-    return not np.any(np.floor(numbers) < numbers)
+def has_fractions(numbers: Floats) -> bool:
+    """A missing cell has none."""
+    return bool((np.floor(numbers) < numbers).any())

@@ -8,7 +8,7 @@ import re
 import numpy as np
 
 from stability_bounds.core.model import Floats
-from stability_bounds.tables.checks import are_equally_common, looks_like_identifier, thins_out
+from stability_bounds.tables.checks import are_equally_common, has_fractions, looks_like_identifier, thins_out
 from stability_bounds.tables.table import Column, Table, column_names, dense_columns
 from stability_bounds.tables.values import EXACT_INTEGERS
 
@@ -30,7 +30,7 @@ def unnamed_indexes(table: Table) -> set[str]:
 def counter_evidence(name: str, values: Floats, targets: Floats) -> str | None:
     """What shows that these numbers, in the file's order, count the rows. `targets` are classes or numbers."""
     # A counter has many values, so this spares the sorting of most columns.
-    if len(values) < _FEWEST_VALUES or np.ptp(values) < len(values) / 10 or (values % 1).any():
+    if len(values) < _FEWEST_VALUES or has_fractions(values) or np.ptp(values) < len(values) / 10:
         return None
     steps = np.diff(values)
     one_way = max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) >= 0.9 * len(steps)
@@ -49,12 +49,11 @@ def counter_evidence(name: str, values: Floats, targets: Floats) -> str | None:
 
 def has_arbitrary_origin(values: Floats) -> bool:
     """Whether numbers are spread evenly far from 0, as times and record numbers are, and few measurements."""
-    least, most = values.min(), values.max()
-    if most < _FAR or len(np.unique(values)) < _FEWEST_VALUES:
+    if (most := values.max()) < _FAR or len(np.unique(values)) < _FEWEST_VALUES:
         return False
-    if least >= most / 2:
+    if (least := values.min()) >= most / 2:
         return not thins_out(values, both_ends=True)
-    return bool(least >= 0 and most >= _LONG and not (values % 1).any() and not thins_out(values))
+    return bool(least >= 0 and most >= _LONG and not has_fractions(values) and not thins_out(values))
 
 
 def is_evenly_spaced(values: Floats) -> bool:

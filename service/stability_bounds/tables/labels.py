@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,9 +88,14 @@ def label_order(label: str) -> tuple[bool, float, str, str]:
 class _Matcher:
     def __init__(self, names: Sequence[str]) -> None:
         self._by_text = {name: position for position, name in enumerate(names)}
-        self._by_value = defaultdict(list)
-        for name in names:
-            self._by_value[value_key(name)].append(name)
+        self._names = names
+
+    @cached_property
+    def _by_value(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in self._names:
+            found[value_key(name)].append(name)
+        return found
 
     def position(self, text: str, key: str, *, is_text: bool) -> int:
         if text in self._by_text:

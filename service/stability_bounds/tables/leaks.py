@@ -47,12 +47,14 @@ class LabelledRows:
         order, found = np.argsort(self.rows), {}
         rows, targets = self.rows[order], self.targets[order]
         for column in filled_columns(columns, rows):
-            known = ~np.isnan(values := column.numbers[rows])
-            if column.name in exempt or not known.any() or (column.declared and column.type == "category"):
+            if column.name in exempt or (column.declared and column.type == "category"):
                 continue
-            if evidence := counter_evidence(column.name, values[known], targets[known]):
+            values, own_targets = column.numbers[rows], targets
+            if (missing := np.isnan(values)).any():
+                values, own_targets = values[~missing], targets[~missing]
+            if evidence := counter_evidence(column.name, values, own_targets):
                 found[column.name] = evidence
-            elif has_arbitrary_origin(values[known]) and self._skill_as_number(column) >= _MOST:
+            elif len(values) and has_arbitrary_origin(values) and self._skill_as_number(column) >= _MOST:
                 found[column.name] = "gives nearly every label, and is spread like times or record numbers"
         return found
 
@@ -125,10 +127,12 @@ class LabelledRows:
         )
 
     def _skill_of(self, values: Real, *, is_category: bool) -> float:
-        order = np.argsort(values, kind="stable")  # so that ties stay in random order
+        order = np.argsort(values)
+        if not ((ordered := values[order])[1:] > ordered[:-1]).all():
+            order = np.argsort(values, kind="stable")  # slower, and ties stay in random order
         steps = np.abs(np.diff(self._labels[order]))
         if is_category:
-            steps = steps[values[order][1:] == values[order][:-1]]
+            steps = steps[ordered[1:] == ordered[:-1]]
         # A number must pass from each class to the next.
         unavoidable = self._classes - 1 if self.classifies and not is_category else 0
         by_chance = len(steps) * self._mean_change - unavoidable

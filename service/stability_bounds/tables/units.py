@@ -5,7 +5,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from stability_bounds.core.wording import listed
-from stability_bounds.tables.checks import are_equally_common, is_named_like_identifier, thins_out
+from stability_bounds.tables.checks import (
+    are_equally_common,
+    has_fractions,
+    is_named_like_identifier,
+    thins_out,
+)
 from stability_bounds.tables.table import Column, Table, dense_columns, sample_rows
 
 _FEWEST_UNITS = 8
@@ -33,21 +38,19 @@ def _repeats_like_units(column: Column, table_rows: int) -> bool:
         values = np.where(column.codes[rows] < 0, np.nan, column.codes[rows])
     values = values[~np.isnan(values)]
     # Fractions are measurements unless every row was copied, which the first can disprove without a sort.
-    if (has_fractions := (values % 1).any()) and values[0] not in values[1:]:
+    if (is_measured := has_fractions(values)) and values[0] not in values[1:]:
         return False
     if len(counts := np.unique(values, return_counts=True)[1]) < _FEWEST_UNITS:
         return False
     agreement = (counts * (counts - 1)).sum() / (len(values) * (len(values) - 1))  # of two rows, by chance
     if 1 + agreement * (table_rows - 1) < _LEAST_ROWS_EACH:
         return False
-    if has_fractions:
+    if is_measured:
         return len(counts) >= _MANY_TEXTS and are_equally_common(counts)
     stand_together = np.count_nonzero(np.diff(values)) < len(counts)
     if is_named_like_identifier(column.name) or are_equally_common(counts):
         return True
     if column.type == "category":
         return bool(stand_together or agreement < 1 / _MANY_TEXTS)
-    is_even = not thins_out(
-        values[len(values) // 2 :]
-    )  # the half of the sample that is spread over the table
+    is_even = not thins_out(values[len(values) // 2 :])  # the half that is spread over the table
     return bool((stand_together or agreement < 1 / _MANY_NUMBERS) and is_even)

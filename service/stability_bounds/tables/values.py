@@ -34,12 +34,12 @@ def spell(value: str | int | float | bool) -> str:
 
 def plain_number(text: str) -> str | None:
     """One spelling for 1, 1.0, 01 and +1, or None for what is no number. Whole numbers keep every digit."""
+    if not _DECIMAL.fullmatch(text):
+        return None
     if whole := _WHOLE.fullmatch(text):
         sign, digits, _ = whole.groups()
         return f"-{digits}" if sign == "-" and digits != "0" else digits
-    if _DECIMAL.fullmatch(text) and math.isfinite(number := float(text)):
-        return spell(number)
-    return None
+    return spell(number) if math.isfinite(number := float(text)) else None
 
 
 def value_key(text: str) -> str:

@@ -1,10 +1,12 @@
 """Runs a job for a Python caller, on all cores, with no queue and no database."""
 
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
@@ -32,7 +34,7 @@ class _OneBlasThread:
     def held(self) -> Iterator[None]:
         with self._lock:
             # A later caller may have loaded another BLAS, so each limits what it finds, undone in reverse order.
-            pools = ThreadpoolController().select(user_api="blas")
+            pools = _blas_pools(len(sys.modules))
             if any(pool["num_threads"] > 1 for pool in pools.info()):
                 _in_own_thread(lambda: self._limits.enter_context(pools.limit(limits=1)))
             self._callers += 1
@@ -43,6 +45,12 @@ class _OneBlasThread:
                 self._callers -= 1
                 if not self._callers:
                     _in_own_thread(self._limits.close)
+
+
+@lru_cache(1)
+def _blas_pools(modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, and only an import can bring another library."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _in_own_thread(change: Callable[[], object]) -> None:

@@ -32,11 +32,15 @@ class Sample:
 
     def __getitem__(self, rows: slice | Rows) -> "Sample":
         row_weights = None if self.row_weights is None else self.row_weights[rows]
-        if isinstance(self.features, np.ndarray) and not isinstance(rows, slice):
-            return Sample(
-                self.features.T.take(rows, axis=1).T, self.targets[rows], row_weights
-            )  # column by column
         return Sample(self.features[rows], self.targets[rows], row_weights)
+
+    def without(self, rows: slice) -> "Sample":
+        if not rows.start:
+            return self[rows.stop :]
+        if not isinstance(self.features, np.ndarray):
+            return self[np.delete(np.arange(len(self.targets)), rows)]
+        row_weights = None if self.row_weights is None else np.delete(self.row_weights, rows)
+        return Sample(np.delete(self.features, rows, axis=0), np.delete(self.targets, rows), row_weights)
 
     def weighted(self, losses: Floats) -> Floats:
         """For the losses of its first rows."""

@@ -61,8 +61,8 @@ class TableFile(Sequence[Column]):
     """The dense columns of a stored table. Each is read only when it is asked for."""
 
     def __init__(self, path: Path, checksums: Mapping[str, int] | None = None) -> None:
-        with pa.memory_map(str(path)) as file:
-            batch = pa.ipc.open_file(file).get_batch(0)
+        with pa.memory_map(str(path)) as file:  # from a buffer, Arrow reads without handing over to a thread
+            batch = pa.ipc.open_file(file.read_buffer()).get_batch(0)
         batch.validate()
         self._schema, self._expected = batch.schema, checksums
         self._lists = dict(zip(batch.schema.names, batch.columns, strict=True))

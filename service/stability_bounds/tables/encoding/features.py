@@ -1,5 +1,6 @@
 """The map from a table's rows to feature vectors. It is fitted on given rows, and sees no others."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -58,7 +59,7 @@ class NumberInput(Model):
         missing = np.isnan(values)
         values[missing] = self.centre
         np.minimum(np.maximum(values, self.low, out=values), self.high, out=values)
-        out[0] = (values - self.centre) / self.scale
+        np.divide(values - self.centre, self.scale, out=out[0])
         if self.knots:
             ramps = _ramps(values, self.knots, out[1 : len(self.knots)])
             ramps -= np.array(self.offsets)[:, None]
@@ -211,21 +212,24 @@ def row_norms(features: Features) -> Floats:
 
 def spread(values: Floats) -> float:
     """The standard deviation, or 1 if there is next to none."""
-    deviation = float(values.std())
+    centred = values - values.sum() / len(values)
+    deviation = math.sqrt(np.square(centred, out=centred).sum() / len(values))
     return deviation if deviation > 1 / LARGEST_VALUE else 1.0
 
 
 def _values(column: Column, rows: Rows) -> Floats:
     values = column.numbers[rows]
+    if np.abs(values).max(initial=0) <= LARGEST_VALUE:  # which NaN is not
+        return values
     return np.asarray(np.clip(values[~np.isnan(values)], -LARGEST_VALUE, LARGEST_VALUE))
 
 
 def _fit_number(column: Column, rows: Rows) -> NumberInput | None:
     values = _values(column, rows)
     flags_missing = len(values) < len(rows)
-    if not len(values) or (values.min() == values.max() and not flags_missing):
+    if not len(values) or not (flags_missing or (values != values[0]).any()):
         return None
-    centre, scale = float(values.mean()), spread(values)
+    centre, scale = float(values.sum()) / len(values), spread(values)
     return NumberInput(
         column=column.name,
         centre=centre,

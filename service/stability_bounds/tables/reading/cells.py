@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from stability_bounds.core.model import Floats
-from stability_bounds.tables.checks import mostly_numbers
+from stability_bounds.tables.checks import has_fractions, mostly_numbers
 from stability_bounds.tables.levels import Levels, no_numbers
 from stability_bounds.tables.options import MISSING, DecimalMark
 from stability_bounds.tables.reading.decimal_mark import holds, is_text
@@ -31,7 +31,8 @@ _NO_NUMBER = r"^(\.[a-z]?|\\N|#[A-Z/0]+[!?])$"
 
 class CellReader:
     def __init__(self, missing: Sequence[str], decimal: DecimalMark) -> None:
-        self._missing = pa.array(["", *(text.strip() for text in missing)])
+        self._markers = ["", *(text.strip() for text in missing)]
+        self._missing = pa.array(self._markers)
         self._stated = tuple(missing) != MISSING
         self._decimal = decimal
         markers = read_numbers(self._missing, decimal)[0] if self._stated else np.empty(0)
@@ -108,6 +109,8 @@ class CellReader:
 
     def _plain_numbers(self, name: str, cells: pa.ChunkedArray) -> Column | None:
         """The quick way for a column of nothing but plain numbers and missing values."""
+        if (text := (cells[0].as_py() or "").strip())[:1].isalpha() and text not in self._markers:
+            return None
         one_spelling = _are_single_characters(cells)
         for prepare in self._preparations(cells):
             try:
@@ -239,7 +242,7 @@ def _with_spellings(name: str, cells: pa.ChunkedArray, prepare: Callable[[Any], 
 
 def _holds_codes(numbers: Floats, cells: pa.ChunkedArray) -> bool:
     """Whether these are whole numbers that a float would not give back: very long, or with leading zeros."""
-    if numbers[0] % 1 > 0 or (numbers[:_PROBE] % 1 > 0).any():
+    if has_fractions(numbers[:_PROBE]):
         return False
     starting_with_0 = pc.starts_with(cells, "0").combine_chunks().true_count
     below_1 = np.count_nonzero((numbers >= 0) & (numbers < 1)) if starting_with_0 else 0

@@ -10,6 +10,7 @@ from stability_bounds.core.errors import InputError
 from stability_bounds.core.limits import Limits
 from stability_bounds.core.wording import quoted
 from stability_bounds.tables.description import DatasetReading
+from stability_bounds.tables.reading.cells import is_numeric
 from stability_bounds.tables.reading.grid import Grid
 from stability_bounds.tables.reading.objects import object_cells
 from stability_bounds.tables.reading.schema import flattened
@@ -24,9 +25,10 @@ def frame_grid(frame: Any, left_out: list[str], limits: Limits, wanted: Collecti
     _check_pairing([(name, values) for name, values in columns if grid.wants(name)])
     for name, values in columns:
         if not _is_sparse(values):
-            table = flattened(pa.table({name: _cells(values if grid.wants(name) else _sample(values))}))
-            for part, cells in zip(table.column_names, table.columns, strict=True):
-                add_typed(grid, part, cells, left_out, limits)
+            table = pa.table({name: (cells := _cells(values if grid.wants(name) else _sample(values)))})
+            table = table if is_numeric(cells.type) else flattened(table)
+            for part, own in zip(table.column_names, table.columns, strict=True):
+                add_typed(grid, part, own, left_out, limits)
         elif name in left_out:
             grid.dropped.add(name)
         elif values.dtype.kind in "biuf" and values.ndim <= 2:
@@ -129,6 +131,8 @@ def _cells(values: Any) -> pa.Array | pa.ChunkedArray:
         return object_cells(values)
     if hasattr(type(values), "columns"):  # a frame, which counts as a matrix unless it has one column
         return _cells(frame_columns(values)[-1][1] if values.shape[1] == 1 else np.asarray(values))
+    if hasattr(values, "iloc") and isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
+        values = values.to_numpy()  # which Arrow takes several times faster than a Series
     if not hasattr(values, "to_numpy") and not np.ma.isMaskedArray(values):  # an array, or a tensor
         values = np.asarray(values)
         if values.ndim > 1:
@@ -136,7 +140,7 @@ def _cells(values: Any) -> pa.Array | pa.ChunkedArray:
             return cells if width == 1 else pa.FixedSizeListArray.from_arrays(cells, width)
     if hasattr(type(values), "to_arrow") and str(values.dtype) != "Object":  # Polars
         return values.to_arrow()
-    if str(values.dtype).lower() != "object":
+    if getattr(values.dtype, "kind", "O") in "biuf" or str(values.dtype).lower() != "object":
         try:
             return pa.array(values, from_pandas=True)
         except (pa.ArrowException, TypeError, UnicodeError):

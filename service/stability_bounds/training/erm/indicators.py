@@ -34,11 +34,11 @@ class Indicators:
             return features
         floor = features.min(axis=0)
         is_above = features > floor
-        is_dense = is_above.mean(axis=0) > _RARE
+        is_dense = is_above.sum(axis=0, dtype=np.int32) > _RARE * len(features)
         is_dense[-1] = True  # the constant
         if is_dense.sum() > min(_MOST_DENSE, len(floor) - fewest):
             return features
-        columns, rows = np.nonzero(is_above.T & ~is_dense[:, None])
+        columns, rows = np.divmod(np.flatnonzero(is_above.T & ~is_dense[:, None]), len(features))
         above = sparse.csr_array((features[rows, columns] - floor[columns], (rows, columns)), features.shape)
         return cls(is_dense, features[:, is_dense], floor[~is_dense], above[:, ~is_dense])
 

@@ -39,7 +39,7 @@ def minimise(
     """Minimises the mean loss plus (loss.ridge/2)||w - centre||^2, aiming at a distance of `tolerance`.
 
     Classes are -1 and +1. Each row's loss is multiplied by its entry of `row_weights`. `heartbeat` is called at
-    each step, and may raise to stop the work. With `small_gain`, a smooth loss ends after a step that gains
+    each step, and may raise to stop the work. With `small_gain`, a smooth loss ends once a step would gain
     less, and no distance is proved. Only then may `features` have single precision.
     """
     require(loss.family.convex, "loss/name", f"the minimiser needs a convex loss, and {loss.name} is not")
@@ -55,7 +55,9 @@ def minimise(
     weights = objective.centre if start is None else start
     if has_kink(loss):
         return _by_multipliers(loss, objective, labels, weights, tolerance)
-    weights, norm = objective.descend(SmoothLoss(loss, labels), weights, tolerance * loss.ridge, small_gain)
+    rows = SmoothLoss(loss, labels.astype(features.dtype, copy=False))
+    with np.errstate(over="ignore"):  # in single precision, a far score's exponential, whose slope is then 0
+        weights, norm = objective.descend(rows, weights, tolerance * loss.ridge, small_gain)
     return Minimiser(weights, norm / loss.ridge)
 
 
@@ -94,15 +96,20 @@ class SmoothLoss:
         return np.asarray(self.loss.slope(scores, self.labels))
 
     def curvature(self, scores: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
-        # A difference of slopes is finite even where the q-norm hinge's second derivative is not.
-        scores = scores.astype(np.float64, copy=False)
-        step: Real = DIFFERENCE
-        if (
-            self.loss.name == "q_hinge"
-        ):  # a small ridge leaves scores nearer than that to the bend at their label
-            step = np.clip(np.abs(self.labels - scores) / 2, _LEAST_DIFFERENCE, DIFFERENCE)
-        diagonal = (self.slopes(scores + step) - self.slopes(scores - step)) / (2 * step)
+        if self.loss.name == "logistic":
+            wrong = np.abs(self.slopes(scores))
+            diagonal = wrong * (1 - wrong)
+        else:
+            diagonal = self._slope_differences(scores.astype(np.float64, copy=False))
         return diagonal, diagonal.__mul__
+
+    def _slope_differences(self, scores: Floats) -> Floats:
+        """They are finite even where the q-norm hinge's second derivative is not."""
+        step: Real = DIFFERENCE
+        # A small ridge leaves scores nearer than that to the bend at their label.
+        if self.loss.name == "q_hinge":
+            step = np.clip(np.abs(self.labels - scores) / 2, _LEAST_DIFFERENCE, DIFFERENCE)
+        return np.asarray((self.slopes(scores + step) - self.slopes(scores - step)) / (2 * step))
 
 
 @dataclass(frozen=True)

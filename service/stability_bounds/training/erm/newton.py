@@ -1,5 +1,7 @@
 """Newton's method for a convex loss of linear scores plus (ridge/2)||w - centre||^2."""
 
+import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -17,14 +19,14 @@ Factors = list[Floats]
 _ITERATIONS = 100
 _LINE_SEARCHES = 40
 _GRADIENT_STEPS = 250
-_DIRECT_WIDTH = 64  # up to here, a fresh Hessian at each step is the quickest
+_DIRECT_WIDTH = 32  # up to here, a fresh Hessian at each step is the quickest
 _FACTORED_CELLS = 2**23
 _SHARED_PASS = 3  # how much cheaper the Hessian's blocks are, against products, when there are many
 _FACTOR_COST = 0.06  # of forming the Hessian, in products with it, for each feature
 _FIRST_PATIENCE = 0.4
-_BLOCK_ROWS = 1024
+_BLOCK_ROWS = 2048
 _DRAWS_PER_FEATURE = 8
-_ROUGH_RESIDUAL = 0.1
+_RESIDUAL, _ROUGH_RESIDUAL = 0.1, 0.2  # of the gradient's norm, what a step may leave
 
 
 class RowLoss(Protocol):
@@ -57,25 +59,30 @@ class Objective:
     ) -> tuple[Floats, float]:
         """Weights and their gradient's norm, which is at most `tolerance` unless rounding prevents it.
 
-        With `small_gain`, it also ends after a step that lowers the objective by less than about that. Such a rough
-        fit proves nothing, nor does one in single precision, so the norm is then given as infinite.
+        With `small_gain`, it also ends once a further step would lower the objective by less than about that. Such
+        a rough fit proves nothing, nor does one in single precision, so the norm is then given as infinite.
         """
-        weights, least, stalls = start, np.inf, 0
+        weights, least, stalls, gain_per_square = start, np.inf, 0, np.inf
+        scores = self.scores(weights)
+        slopes = loss.slopes(scores)
         for iteration in range(_ITERATIONS + 1):
-            scores = self.scores(weights)
             pull = self.ridge * (weights - self.centre)
-            gradient = self.average(loss.slopes(scores)) + pull
-            norm = float(np.sqrt(np.vdot(gradient, gradient)))
+            gradient = self.average(slopes) + pull
+            norm = math.sqrt(np.vdot(gradient, gradient))
             stalls += least <= norm < 1e-13
             least = min(least, norm)
             if not norm > tolerance or stalls == 2 or iteration == _ITERATIONS:
                 break
-            self.heartbeat()
-            residual = _ROUGH_RESIDUAL if small_gain else min(_ROUGH_RESIDUAL, np.sqrt(norm))
-            step = self._step(loss, scores, gradient, max(residual * norm, tolerance / 2))
-            weights = weights + self._length(loss, scores, pull, gradient, step) * step
-            if small_gain and -np.vdot(gradient, step) / 2 < small_gain:
+            if gain_per_square * norm**2 < small_gain:  # the next step's gain, judging by the last
                 break
+            self.heartbeat()
+            residual = _ROUGH_RESIDUAL if small_gain else min(_RESIDUAL, math.sqrt(norm))
+            step = self._step(loss, scores, gradient, max(residual * norm, tolerance / 2))
+            length, scores, slopes = self._search_line(loss, scores, pull, gradient, step)
+            weights = weights + length * step
+            if not small_gain:  # a proof needs the scores of these very weights, with no drift from rounding
+                slopes = loss.slopes(scores := self.scores(weights))
+            gain_per_square = -np.vdot(gradient, step) / 2 / norm / norm
         return weights, np.inf if small_gain or self.features.dtype != np.float64 else norm
 
     @cached_property
@@ -183,23 +190,30 @@ class Objective:
             direction = smoothed + size / previous * direction
         return step, False
 
-    def _length(self, loss: RowLoss, scores: Floats, pull: Floats, gradient: Floats, step: Floats) -> float:
-        """Seeks a zero of the derivative along the step, which stays accurate where values round off."""
+    def _search_line(
+        self, loss: RowLoss, scores: Floats, pull: Floats, gradient: Floats, step: Floats
+    ) -> tuple[float, Floats, Floats]:
+        """The step's length, with the scores and slopes there.
+
+        It seeks a zero of the derivative along the step, which stays accurate where values round off.
+        """
         change = self.scores(step)
         weighted_change = self.weighted(change).T
         first, linear, quadratic = (float(np.vdot(part, step)) for part in (gradient, pull, step))
         low, at_low, high, at_high, length = 0.0, first, 1.0, 0.0, 1.0
-        for _ in range(_LINE_SEARCHES):
-            slope = float(np.vdot(loss.slopes(scores + length * change).T, weighted_change)) / len(scores)
+        for tries in itertools.count(1):
+            slopes = loss.slopes(moved := scores + length * change)
+            slope = float(np.vdot(slopes.T, weighted_change)) / len(scores)
             slope += linear + length * self.ridge * quadratic
-            if first >= 0 or (slope <= -0.01 * first and (length == 1.0 or slope >= 0.2 * first)):
+            is_flat = slope <= -0.01 * first and (length == 1.0 or slope >= 0.2 * first)
+            if first >= 0 or is_flat or tries == _LINE_SEARCHES:
                 break
             if slope > 0:
                 high, at_high = length, slope
             else:
                 low, at_low = length, slope
             length = low + (high - low) * min(max(at_low / (at_low - at_high), 0.1), 0.9)
-        return length
+        return length, moved, slopes
 
 
 def _drawn_by_size(curvatures: Floats, draws: int) -> tuple[Any, Floats]:
