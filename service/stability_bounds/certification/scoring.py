@@ -299,6 +299,8 @@ def _flags_as_numbers(column: Column) -> Column:
 
 def _refuse_other_date_format(entry: NumberInput | CategoryInput, column: Column) -> None:
     """No date would be recognised. 01/02/2024 could be either of two days, and a number has no stated unit."""
+    if isinstance(entry, NumberInput) and column.codes is None:
+        return
     given = list(count_values(column, np.arange(min(len(column.numbers), _DATES_COMPARED))))
     known = (
         [text for text in entry.values if text] if isinstance(entry, CategoryInput) else [spell(entry.centre)]

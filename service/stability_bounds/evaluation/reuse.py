@@ -16,7 +16,7 @@ from stability_bounds.evaluation.request import EvaluationOptions
 from stability_bounds.evaluation.selection import Selection
 from stability_bounds.evaluation.shuffle import row_digests
 from stability_bounds.tables.shuffle import table_seed
-from stability_bounds.tables.table import Column
+from stability_bounds.tables.table import SAMPLE_SIZE, Column
 
 _FEWEST_CHANGES = 20  # two different tests do not share a column that changes this often
 _NO_PART_OF_A_QUESTION = {"name", "held_out", "random_folds"}
@@ -50,7 +50,7 @@ class Try:
         ]
         hashed_names = [_hash("name", name, *options.where.items()) for name in names if name]
         return cls(
-            _fingerprints(selection, label, outputs),
+            _fingerprints(selection, label, outputs, values),
             questions,
             hashed_names,
             selection.count,
@@ -83,11 +83,11 @@ class Try:
             yield EvaluationNote(kind="earlier_evaluations", detail=detail)
 
 
-def _fingerprints(selection: Selection, label: list[Column], outputs: list[Column]) -> list[str]:
+def _fingerprints(selection: Selection, label: list[Column], outputs: list[Column], values: int) -> list[str]:
     """Two evaluations used the same rows if they share any of these.
 
     They are the file with its filter; the labels and one model's outputs, in any order; and each of those columns
-    by itself, as long as its order tells it from another test's.
+    by itself, as long as its order tells it from another test's. `values` is the digest of them all.
     """
     where, source = next(iter(selection.sources.items()))
     found = [
@@ -98,11 +98,12 @@ def _fingerprints(selection: Selection, label: list[Column], outputs: list[Colum
     found += [_hash(table_seed(0, [one])) for one in (*label, *outputs) if _changes(one) >= _FEWEST_CHANGES]
     for output in outputs:
         columns = [*label, output]
-        if len(np.unique(output.numbers)) < _FEWEST_CHANGES:
+        if all(len(np.unique(output.numbers[:rows])) < _FEWEST_CHANGES for rows in (SAMPLE_SIZE, None)):
             # Fresh rows may give the same counts of a few values. The first column is the likeliest to tell.
             first = Cells(source.table.columns[0], "")
             columns.append((first if source.rows is None else first.take(source.rows)).column)
-        found.append(_hash(_unordered_digest(columns)))
+        is_all = len(outputs) == 1 and columns[-1] is output
+        found.append(_hash(values if is_all else _unordered_digest(columns)))
     return found
 
 
@@ -114,13 +115,15 @@ def _as_numbers(column: Column) -> Real:
     """Gives a text's checksum for it, and numbers in single precision, which every format keeps."""
     with np.errstate(over="ignore"):
         numbers = column.numbers.astype(np.float32)
+    if not np.isnan(numbers).any():
+        return numbers
     codes = column.codes if column.codes is not None else -1
     checksums = np.array([*(zlib.crc32(level.encode()) for level in column.levels), -1.5])
     return np.where(np.isnan(numbers), checksums[codes], numbers)
 
 
 def _changes(column: Column) -> int:
-    cells = np.nan_to_num(column.numbers) if column.codes is None else column.codes
+    cells = np.where(np.isnan(column.numbers), 0, column.numbers) if column.codes is None else column.codes
     return int(np.count_nonzero(cells[1:] != cells[:-1]))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from stability_bounds.certification import scoring
+from stability_bounds.certification.job import Certify
 from stability_bounds.certification.model import CertifiedModel
 from stability_bounds.certification.options import CertifyMethod, HeldOutMetric, Metric
 from stability_bounds.certification.outcome import CertifyOutcome
@@ -109,7 +110,7 @@ def certify(
     if isinstance(y, str):
         source["target"] = y
     table = X if y is None or isinstance(y, str) else with_labels(X, y)
-    result: CertifyOutcome = run_job("certify", request | {"data": source}, table, reading)
+    result: CertifyOutcome = run_job(Certify, request | {"data": source}, table, reading)
     return result
 
 

@@ -112,4 +112,4 @@ def simulate(
         raise InputError(
             f"`{strangers[0]}` is for {', '.join(owners)}, and not for {kind}", f"/{strangers[0]}"
         )
-    return run_job(kind, request, table, reading)
+    return run_job(KINDS[kind], request, table, reading)

@@ -27,7 +27,7 @@ class ExactLabels:
     def position(self, label: Label) -> int:
         """Of a label that a request names, or -1. It is matched by its text or, failing that, its value."""
         text = spell(label).strip()  # as cells are
-        return _Matcher(self.names).position(text, value_key(text), is_text=False)
+        return _Matcher(self.names).position(Distinct(text, text), is_text=False)
 
 
 def exact_labels(column: Column, pointer: str | None = None) -> ExactLabels:
@@ -52,10 +52,8 @@ def match_labels(
     for column in predictions:
         column = with_markers_as_values(column, true.names)
         distinct, inverse = _unambiguous_cells(column, pointer)
-        positions = [
-            matcher.position(cell.text, cell.key, is_text=_is_text(column) and _is_text(labels))
-            for cell in distinct
-        ]
+        is_text = _is_text(column) and _is_text(labels)
+        positions = [matcher.position(cell, is_text=is_text) for cell in distinct]
         for at, cell in enumerate(distinct):
             # Two different predictions are not both right about one label.
             is_taken = (
@@ -97,10 +95,10 @@ class _Matcher:
             found[value_key(name)].append(name)
         return found
 
-    def position(self, text: str, key: str, *, is_text: bool) -> int:
-        if text in self._by_text:
+    def position(self, cell: Distinct, *, is_text: bool) -> int:
+        if (text := cell.text) in self._by_text:
             return self._by_text[text]
-        alike = self._by_value.get(key, [])
+        alike = self._by_value.get(cell.key, [])
         if is_text and plain_number(text) is not None:
             alike = [name for name in alike if plain_number(name) is None]
         if len(alike) > 1:
@@ -115,12 +113,12 @@ def _is_text(column: Column) -> bool:
 
 
 def _is_second_spelling(cell: Distinct, label: str, column: Column) -> bool:
-    return cell.text != label and cell.is_number and label in column.levels
+    return cell.text != label and cell.number is not None and label in column.levels
 
 
 def _unambiguous_cells(column: Column, pointer: str | None) -> tuple[list[Distinct], NDArray[np.int64]]:
     distinct, inverse = distinct_cells(column, np.arange(len(column.numbers)))
-    if any(cell.is_number and _is_rounded(cell, column) for cell in distinct):
+    if any(cell.number and _is_rounded(cell, column) for cell in distinct):
         raise InputError(
             f"the labels in {quoted(column.name)} are floats of 2^53 or more, so different labels may have become "
             "one; save them as integers or text, and upload the file again",
@@ -129,7 +127,7 @@ def _unambiguous_cells(column: Column, pointer: str | None) -> tuple[list[Distin
     if not column.declared:
         spellings = defaultdict(list)
         for cell in distinct:
-            if cell.is_number:
+            if cell.number:
                 spellings[cell.key].append(cell.text)
         for texts in spellings.values():
             if len(texts) > 1:

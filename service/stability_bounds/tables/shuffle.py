@@ -22,7 +22,6 @@ _Entries = tuple[NDArray[np.int64], NDArray[np.float32]]
 
 # A column with fewer than one value in this many rows, and otherwise zeros, is hashed by its values alone.
 _ROWS_PER_VALUE = 16
-_MISSING, _NO_TEXT = pa.array(MISSING, pa.large_string()), pa.scalar(None, pa.large_string())
 
 
 def table_seed(seed: int, columns: Sequence[Column]) -> int:
@@ -91,7 +90,7 @@ def _values(column: Column) -> tuple[NDArray[np.float64], NDArray[np.int32] | No
     used[codes] = True
     texts = level_array(column).cast(pa.large_string()).filter(used[:-1])
     # One format takes NA for a text, and another for a missing value.
-    texts = pc.if_else(pc.is_in(texts, _MISSING), _NO_TEXT, texts)
+    texts = pc.if_else(pc.is_in(texts, pa.array(MISSING, pa.large_string())), None, texts)
     if (respelt := pc.match_substring_regex(texts, f"^[01]$|{BOOLEAN_OR_DATE}")).true_count:
         keys = pa.array(map(value_key, texts.filter(respelt).to_pylist()), pa.large_string())
         texts = pc.replace_with_mask(texts, respelt.fill_null(False), keys)
@@ -99,7 +98,7 @@ def _values(column: Column) -> tuple[NDArray[np.float64], NDArray[np.int32] | No
             is_truth = np.zeros(len(used), bool)
             is_truth[:-1][used[:-1]] = pc.equal(texts, truth).fill_null(False).to_numpy(zero_copy_only=False)
             numbers = np.where(is_truth[codes], float(truth), numbers)
-            texts = pc.if_else(pc.equal(texts, truth), _NO_TEXT, texts)
+            texts = pc.if_else(pc.equal(texts, truth), None, texts)
     distinct = texts.drop_null().unique().sort()
     if not len(distinct):
         return numbers, None, distinct

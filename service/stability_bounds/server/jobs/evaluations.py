@@ -3,6 +3,7 @@
 import secrets
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -17,7 +18,10 @@ from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.tables import LOCK_SUBMISSIONS, evaluation_tries, evaluations
 
 _OWNER = sa.bindparam("owner", type_=sa.Text)
-_LAST_NUMBER = sa.select(sa.func.max(evaluations.c.number)).filter_by(owner=_OWNER)
+_NEXT_NUMBER = sa.select(sa.func.coalesce(sa.func.max(evaluations.c.number), 0) + 1)
+_INSERT = evaluations.insert().values(
+    number=_NEXT_NUMBER.filter_by(owner=sa.bindparam("of", type_=sa.Text)).scalar_subquery()
+)
 _QUESTION = evaluation_tries.c.question
 _ASKED = (
     sa.select(_QUESTION)
@@ -28,6 +32,12 @@ _ASKED = (
 _OTHERS = sa.select(sa.func.count()).select_from(
     _ASKED.where(_QUESTION.not_in(sa.bindparam("own"))).subquery()
 )
+
+
+@cache
+def _insert_tries(insert: Any) -> Any:
+    """Building a statement takes longer than running it."""
+    return insert(evaluation_tries).on_conflict_do_nothing()
 
 
 class _Record(Model):
@@ -109,16 +119,18 @@ class EvaluationStore:
             self._backend.check_room(stored_bytes + len(body) + len(entry))
             row = {
                 "id": stored.id,
-                "number": 1 + (connection.scalar(_LAST_NUMBER, owner) or 0),
                 "name": stored.name,
                 "created_at": stored.created_at.timestamp(),
                 "stored_bytes": len(body) + len(entry),
                 "entry": entry,
                 "body": body,
             }
-            connection.execute(evaluations.insert(), owner | row | (retry._asdict() if retry else {}))
-            tries = self._database.insert(evaluation_tries).on_conflict_do_nothing()
-            connection.execute(tries, [owner | record for record in this.records()])
+            connection.execute(
+                _INSERT, owner | row | {"of": self._owner} | (retry._asdict() if retry else {})
+            )
+            connection.execute(
+                _insert_tries(self._database.insert), [owner | record for record in this.records()]
+            )
         return stored.id, body
 
     def replay(self, retry: Retry) -> tuple[str, bytes] | None:

@@ -1,5 +1,6 @@
 """Reads some rows of a column in ways that the column's other rows cannot affect."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -27,9 +28,13 @@ class Distinct(NamedTuple):
     """As it was written."""
     name: str
     """As a class or category is called: a number in its shortest spelling, unless it is a code."""
-    key: str
-    """What it has in common with the other spellings of its value."""
-    is_number: bool = True
+    number: str | None = None
+    """In its shortest spelling, if it is one."""
+
+    @property
+    def key(self) -> str:
+        """What it has in common with the other spellings of its value."""
+        return self.number or _key_of(self.text)
 
 
 def present(column: Column, rows: Rows) -> NDArray[np.bool_]:
@@ -41,13 +46,16 @@ def looks_numeric(column: Column, rows: Rows) -> bool:
     return column.type == "number" if column.declared else mostly_numbers(column, rows)
 
 
-def count_values(column: Column, rows: Rows) -> dict[str, int]:
-    """How often each value occurs, commonest first."""
+def count_values(column: Column, rows: Rows, more_than: float = 0) -> dict[str, int]:
+    """How often each value occurs, commonest first, for those that occur `more_than` this often."""
     distinct, inverse = distinct_cells(column, rows)
-    counts: dict[tuple[str, str], int] = {}
+    counts: dict[str, int] = defaultdict(int)
     for cell, count in zip(distinct, np.bincount(inverse + 1)[1:].tolist(), strict=True):
-        counts[cell.key, cell.name] = counts.get((cell.key, cell.name), 0) + count
-    return {name: count for (_, name), count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))}
+        counts[cell.name] += count
+    order = sorted(
+        (-counts[cell.name], cell.key, cell.name) for cell in distinct if counts[cell.name] > more_than
+    )
+    return {name: counts[name] for _, _, name in order}
 
 
 def positions_in(values: Sequence[str | None], column: Column, rows: Rows) -> NDArray[np.int64]:
@@ -60,7 +68,8 @@ def positions_in(values: Sequence[str | None], column: Column, rows: Rows) -> ND
     keyed = {_key_of(value): position for value, position in reversed(known.items()) if value is not None}
     keyed = dict.fromkeys(MISSING, known.get(None, -1)) | keyed
     distinct, inverse = distinct_cells(column, rows)
-    found = [known.get(cell.text, known.get(cell.key, keyed.get(cell.key, -1))) for cell in distinct]
+    keyed |= {value: position for value, position in known.items() if value is not None}
+    found = [known[cell.text] if cell.text in known else keyed.get(cell.key, -1) for cell in distinct]
     return np.array([*found, known.get(None, -1)], dtype=np.int64)[inverse]
 
 
@@ -94,7 +103,7 @@ def distinct_cells(column: Column, rows: Rows) -> tuple[list[Distinct], NDArray[
 
 def _distinct(column: Column, text: str, number: float) -> Distinct:
     if number != number:
-        return Distinct(text, text, _key_of(text), is_number=False)
+        return Distinct(text, text)
     exact = plain_number(text)
     key = exact if exact is not None and float(exact) == number else spell(number)
     is_code = column.type == "category" if column.declared else text.isdigit()

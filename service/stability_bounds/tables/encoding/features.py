@@ -261,12 +261,10 @@ def _ramps(values: Floats, knots: Sequence[float], out: Floats | None = None) ->
 
 
 def _fit_category(column: Column, rows: Rows, vocabulary: int) -> CategoryInput | None:
-    counted: list[tuple[str | None, int]] = [(None, int((~present(column, rows)).sum()))]
-    counted += count_values(column, rows).items()
     # A value seen once, or very rarely, teaches little, and identifiers have no others.
-    kept = [(value, count) for value, count in counted if max(1, _RAREST * len(rows)) < count < len(rows)][
-        :vocabulary
-    ]
+    rare = max(1, _RAREST * len(rows))
+    counted = [(None, int((~present(column, rows)).sum())), *count_values(column, rows, rare).items()]
+    kept = [(value, count) for value, count in counted if rare < count < len(rows)][:vocabulary]
     if not kept:
         return None
     return CategoryInput(

@@ -189,7 +189,7 @@ def _holds_codes(target: Column, rows: Rows) -> bool:
     if target.codes is None:
         return False
     return any(
-        cell.is_number and cell.text.isdigit() and (cell.text != cell.key or int(cell.key) >= EXACT_INTEGERS)
+        cell.number and cell.text.isdigit() and (cell.text != cell.key or int(cell.key) >= EXACT_INTEGERS)
         for cell in distinct_cells(target, rows)[0]
     )
 

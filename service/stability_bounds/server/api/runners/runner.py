@@ -42,13 +42,13 @@ def run_requests(app: FastAPI, channel: socket.socket) -> None:
     channel.sendall(os.getpid().to_bytes(8))
     set_cap("RLIMIT_CORE", 0)
     launch.read_in_this_process(lambda refusal: send_message(channel, refusal, Spool()))
-    with asyncio.Runner() as loop, suppress(EOFError, ConnectionError):
+    with closing(asyncio.new_event_loop()) as loop, suppress(EOFError, ConnectionError):
         while True:
             (scope, seconds, most_bytes), body = receive_message(channel)
             # The system ends this process even if the API has died and compiled code never returns.
             signal.setitimer(signal.ITIMER_REAL, seconds + _ALARM_MARGIN_SECONDS)
             with closing(body), memory_capped(most_bytes + _UNTOUCHED_BYTES):
-                reply = loop.run(answer(app.state.below_gate, scope | {"app": app}, body))
+                reply = loop.run_until_complete(answer(app.state.below_gate, scope | {"app": app}, body))
             signal.setitimer(signal.ITIMER_REAL, 0)
             with closing(reply.body):
                 send_message(channel, (reply.status, reply.headers), reply.body)
