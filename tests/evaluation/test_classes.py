@@ -286,6 +286,12 @@ def test_rounded_and_whole_predictions_of_numbers_are_not_taken_for_classes_in_s
     assert "For a regression, give `clip`" in str(whole)
 
 
+def test_macro_f1_by_cross_validation_states_that_its_classes_must_be_known():
+    features, labels = np.random.default_rng(0).normal(size=(90, 2)), np.arange(90) % 3
+    found = sb.evaluate(KNeighborsClassifier(), features, labels, cv=3, metrics=["macro_f1"])
+    assert "The classes that macro F1 averages were known without these rows." in found.assumptions
+
+
 def test_cross_validation_tests_each_row_on_a_model_that_never_saw_its_unit():
     """One neighbour is right on any unit that it has seen, and otherwise guesses."""
     rng = np.random.default_rng(0)

@@ -188,3 +188,18 @@ def test_slips_that_only_python_allows_name_their_remedy():
         sb.assess(estimator=LogisticRegression, n=100)
     with pytest.raises(sb.InputError, match=r"reading=\{'drop'"):
         sb.evaluate({"ok": [1, 0], "v": [b"\xff", b"a"]}, model={"value": "v", "range": [0, 1]})
+
+
+def test_a_matrix_without_columns_is_refused():
+    with pytest.raises(sb.InputError, match="the matrix 'X' has no columns"):
+        sb.certify(np.empty((50, 0)), np.arange(50) % 2)
+
+
+def test_certify_loads_no_simulation_and_its_result_still_pickles():
+    script = (
+        "import pickle, sys, numpy as np, stability_bounds as sb;"
+        "found = sb.certify(np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 2);"
+        "assert not {'stability_bounds.simulation', 'numba'} & set(sys.modules);"
+        "assert pickle.loads(pickle.dumps(found)) == found"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -78,3 +78,16 @@ def test_a_rough_fit_in_single_precision_is_near_the_minimiser_and_proves_nothin
     rough = minimise_softmax(1e-3, features.astype(np.float32), classes, centre=centre, small_gain=1e-5)
     assert (exact.distance <= 1e-7, rough.distance) == (True, np.inf)
     assert np.linalg.norm(rough.weights - exact.weights) < 0.01 * np.linalg.norm(exact.weights)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rough_logistic_fit_leaves_little_to_gain_even_where_scores_overflow(seed):
+    rng, ridge = np.random.default_rng(seed), 10.0 ** -(seed + 1)
+    features = rng.standard_t(2, size=(600, 10 + 12 * seed)) * 3
+    labels = np.sign(features[:, :3].sum(axis=1) + seed % 2 * rng.normal(size=600))
+    peer = LogisticRegression(C=1 / (600 * ridge), fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    best = peer.fit(features, labels).coef_[0]
+    loss = Loss(name="logistic", ridge=ridge)
+    rough = minimise(loss, features.astype(np.float32), labels, small_gain=1e-4).weights
+    own, least = (np.logaddexp(0, -labels * (features @ w)).mean() + ridge / 2 * w @ w for w in (rough, best))
+    assert own - least < 1e-3

@@ -156,6 +156,8 @@ def assumptions(sample: Sample) -> Iterator[str]:
         yield "Every possible value lies in the stated range."
     if (clip := options.first.clip) is not None:
         yield f"A loss larger than {clip:g} counts as {clip:g}."
+    if "macro_f1" in options.reported_metrics:
+        yield "The classes that macro F1 averages were known without these rows."
     for grouping in sample.groupings_in_use():
         if not grouping.is_listed:
             whole = "" if options.unit is None else ", and every unit lies in one group"

@@ -154,6 +154,13 @@ def test_stray_files_harm_nobody(store, root):
     assert store.delete_older_than(-60) == 2 and store.stored_bytes() == 0
 
 
+def test_a_stray_file_in_a_datasets_place_gives_way(store, root):
+    dataset = add_bytes(store, "ann", SMALL).id
+    store.delete("ann", dataset)
+    (root / "owners" / "ann" / dataset).write_text("stray")
+    assert add_bytes(store, "ann", SMALL).id == dataset and store.table("ann", dataset).rows == 3
+
+
 def test_a_write_does_not_look_at_other_datasets(store, root, monkeypatch):
     add_bytes(store, "ann", SMALL)
     seen, scan = [], os.scandir

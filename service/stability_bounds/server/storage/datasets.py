@@ -231,8 +231,9 @@ class DatasetStore:
             (staged / _CHECKSUMS).write_text(json.dumps(_present_checksums(staged)))
             _sync(*staged.iterdir(), staged)
             with self._locked():
-                if folder.exists():  # it is damaged, or the same upload has just come by another way
+                if folder.is_dir():  # it is damaged, or the same upload has just come by another way
                     self._remove(folder, bin_folder)
+                folder.unlink(missing_ok=True)  # a stray file
                 with self._counting(0) as total:
                     size = _bytes_in(staged)
                 if total + size > room:

@@ -99,6 +99,8 @@ def _check_pairing(columns: list[tuple[str, Any]]) -> None:
 def _height(name: str, values: Any) -> int:
     if not _is_column(values):
         raise InputError(f"column {quoted(name)} must be a list or an array, with one value for each row")
+    if 0 in getattr(values, "shape", ())[1:]:
+        raise InputError(f"the matrix {quoted(name)} has no columns")
     return int(values.shape[0]) if _is_sparse(values) else len(values)
 
 

@@ -62,18 +62,19 @@ class Objective:
         With `small_gain`, it also ends once a further step would lower the objective by less than about that. Such
         a rough fit proves nothing, nor does one in single precision, so the norm is then given as infinite.
         """
-        weights, least, stalls, gain_per_square = start, np.inf, 0, np.inf
+        weights, least, stalls, gain, norm = start, np.inf, 0, np.inf, 1.0
         scores = self.scores(weights)
         slopes = loss.slopes(scores)
         for iteration in range(_ITERATIONS + 1):
             pull = self.ridge * (weights - self.centre)
             gradient = self.average(slopes) + pull
-            norm = math.sqrt(np.vdot(gradient, gradient))
+            before, norm = norm, math.sqrt(np.vdot(gradient, gradient))
             stalls += least <= norm < 1e-13
             least = min(least, norm)
             if not norm > tolerance or stalls == 2 or iteration == _ITERATIONS:
                 break
-            if gain_per_square * norm**2 < small_gain:  # the next step's gain, judging by the last
+            # The next step's gain falls with the gradient's square, unless the curvature falls too.
+            if gain * max(norm / before, _RESIDUAL) ** 2 < small_gain:
                 break
             self.heartbeat()
             residual = _ROUGH_RESIDUAL if small_gain else min(_RESIDUAL, math.sqrt(norm))
@@ -82,7 +83,7 @@ class Objective:
             weights = weights + length * step
             if not small_gain:  # a proof needs the scores of these very weights, with no drift from rounding
                 slopes = loss.slopes(scores := self.scores(weights))
-            gain_per_square = -np.vdot(gradient, step) / 2 / norm / norm
+            gain = abs(np.vdot(gradient, step)) / 2
         return weights, np.inf if small_gain or self.features.dtype != np.float64 else norm
 
     @cached_property
