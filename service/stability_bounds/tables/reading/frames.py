@@ -25,10 +25,8 @@ def frame_grid(frame: Any, left_out: list[str], limits: Limits, wanted: Collecti
     _check_pairing([(name, values) for name, values in columns if grid.wants(name)])
     for name, values in columns:
         if not _is_sparse(values):
-            table = pa.table({name: (cells := _cells(values if grid.wants(name) else _sample(values)))})
-            table = table if is_numeric(cells.type) else flattened(table)
-            for part, own in zip(table.column_names, table.columns, strict=True):
-                add_typed(grid, part, own, left_out, limits)
+            for part, cells in _parts(name, _cells(values if grid.wants(name) else _sample(values))):
+                add_typed(grid, part, cells, left_out, limits)
         elif name in left_out:
             grid.dropped.add(name)
         elif values.dtype.kind in "biuf" and values.ndim <= 2:
@@ -38,6 +36,11 @@ def frame_grid(frame: Any, left_out: list[str], limits: Limits, wanted: Collecti
         else:
             raise InputError(f"the sparse matrix {quoted(name)} must hold real numbers, in two dimensions")
     return grid
+
+
+def _parts(name: str, cells: Any) -> list[tuple[str, Any]]:
+    """Plain numbers have none to find, and a frame may have thousands of such columns."""
+    return [(name, cells)] if is_numeric(cells.type) else frame_columns(pa.table({name: cells}))
 
 
 def frame_columns(frame: Any) -> list[tuple[str, Any]]:
