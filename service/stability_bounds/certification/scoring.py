@@ -198,7 +198,7 @@ def _find_sparse_columns(model: CertifiedModel, entry: SparseInput, table: Table
 
 
 def _without_markers(model: CertifiedModel, matrix: SparseMatrix) -> SparseMatrix:
-    marked = np.isin(matrix.data, marker_numbers(model.markers))
+    marked = np.isin(matrix.data, marker_numbers(tuple(model.markers)))
     if marked.any():
         matrix = matrix.copy()
         matrix.data[marked] = 0.0

@@ -62,7 +62,7 @@ class Tuner:
     ) -> None:
         """`unit_edges` are where each unit's rows start, and where the last one's end. No fold splits a unit.
 
-        Unless it `is_exact`, a smooth loss is fitted roughly and in single precision, since nothing is proved of it.
+        Unless it `is_exact`, the loss is fitted roughly and in single precision, since nothing is proved of it.
         """
         self._task, self._encoding, self._sample = task, encoding, sample
         self._centre, units = task.constant_model(sample), len(unit_edges) - 1
@@ -71,7 +71,7 @@ class Tuner:
         # Few numbers part many classes only by bends and large weights, so the searches then try those first.
         numbers = sum(isinstance(entry, NumberInput) for entry in encoding.inputs)
         self._order = -1 if scores > 2 * max(1, numbers) and not encoding.sparse_input else 1
-        if not is_exact and task.holder(1.0)[0] == 1:
+        if not is_exact:
             first = sample[:_ENOUGH_VALIDATION_ROWS]
             constant_misfit = task.misfit(first.features @ self._centre, first.targets).mean()
             self._small_gain = _SMALL_GAIN * float(np.clip(constant_misfit, 1e-3, 1))

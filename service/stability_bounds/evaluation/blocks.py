@@ -76,12 +76,13 @@ def _ranked(scores: Floats, members: Flags, weights: Floats | None) -> tuple[Flo
 def group_blocks(groups: Sequence[Floats], seed: int) -> Floats:
     """As many blocks as the smallest group has units. Each is the mean over the groups of its share's mean."""
     groups = [np.sort(values) for values in groups]
-    rng, count = generator(seed, groups), min(map(len, groups))
-    total = np.zeros(count)
+    rng, sizes = generator(seed, groups), np.array([len(values) for values in groups])
     for values in groups:
-        block = np.arange(len(values)) % count
-        total += np.bincount(block, rng.permutation(values)) / np.bincount(block)
-    return total / len(groups)
+        rng.shuffle(values)
+    owners, count = np.repeat(np.arange(len(groups)), sizes), sizes.min()
+    shares = owners * count + (np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]) % count
+    means = np.bincount(shares, np.concatenate(groups)) / np.bincount(shares)
+    return np.asarray(means.reshape(len(groups), count).mean(axis=0))
 
 
 @lru_cache(256)

@@ -1,4 +1,4 @@
-"""From a request and its tables to the answer."""
+"""From a request's rows to the answer."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,25 +12,20 @@ from stability_bounds.evaluation.gate import Condition, judge, required_groups, 
 from stability_bounds.evaluation.intervals import bound_all, summaries
 from stability_bounds.evaluation.request import EvaluationOptions, RecordedOptions
 from stability_bounds.evaluation.sample import Sample
-from stability_bounds.evaluation.selection import select_rows
+from stability_bounds.evaluation.selection import Selection, select_rows
 from stability_bounds.tables.table import Table
 
 
-def evaluate(
-    options: EvaluationOptions,
-    table: Table,
-    datasets: Mapping[str, Table] | None = None,
-    file_names: Mapping[str | None, str | None] | None = None,
-) -> Evaluation:
-    """`datasets` are the tables that models name. `file_names` has the same keys, and None for `table`."""
-    selection = select_rows(options, table, datasets)
+def evaluate(selection: Selection, file_names: Mapping[str | None, str | None]) -> Evaluation:
+    """`file_names` has the keys of the selection's tables."""
+    options = selection.options
     checks.check_rows(selection)
     sample = Sample(selection)
     required = required_groups(sample)
     found = bound_all(sample)
     intervals = [bounded.interval for bounded in found.values()]
     files = [
-        EvaluatedFile(name=(file_names or {}).get(dataset), sha256=one.sha256)
+        EvaluatedFile(name=file_names.get(dataset), sha256=one.sha256)
         for dataset, one in selection.tables.items()
     ]
     comparison = list(_comparison(options, intervals))
@@ -60,7 +55,7 @@ def evaluate(
         units=sample.whole.unit_count,
         assumptions=list(statement.assumptions(sample)),
         notes=list(dict.fromkeys(checks.notes(sample, intervals, stated[0].of))),
-        data_sha256=table.sha256,
+        data_sha256=selection.tables[None].sha256,
         files=files,
         request=RecordedOptions.model_construct(
             **{name: getattr(options, name) for name in RecordedOptions.model_fields}

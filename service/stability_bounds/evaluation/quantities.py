@@ -24,6 +24,7 @@ from stability_bounds.evaluation.statistics import (
     UnpairedDifference,
 )
 from stability_bounds.evaluation.subsets import Grouping, Subset
+from stability_bounds.tables.table import Rows
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class MetricOfModels:
             f1 = replace(self, name="f1")
             parts = [f1.of_class(at).on(rows) for at, rows in enumerate(self.rows_of_classes(subset))]
             return Average(parts, len(self.models[0].labels[subset.rows]))
-        ratio = self._ratio(subset)
+        ratio = self._ratio(subset.rows)
         pairs = Pairs.of(subset.per_unit(ratio.a), subset.per_unit(ratio.b))
         return Ratio([pairs], ratio.scaling(metric.outer), pairs.observed, int(np.count_nonzero(ratio.b)))
 
@@ -67,15 +68,15 @@ class MetricOfModels:
         """By blocks where they apply and the groups' sizes favour them, and else by the groups' own intervals."""
         groups = subset.split(grouping)
         if self._suits_blocks(groups[0]):
-            ratios = [self._ratio(group) for group in groups]
-            values = [_unit_values(group, ratio) for group, ratio in zip(groups, ratios, strict=True)]
+            ratio = self._ratio(slice(None))
+            values = [_unit_values(group, ratio) for group in groups]
             if blocks_are_narrower(sizes := tuple(map(len, values))):
-                observed = float(np.mean([one.mean() for one in values]))
-                rows = sum(int(np.count_nonzero(ratio.b)) for ratio in ratios)
+                observed = float(np.mean([one.sum() / len(one) for one in values]))
+                rows = sum(int(np.count_nonzero(ratio.b[group.rows])) for group in groups)
                 deals = [
                     Pairs.of(group_blocks(values, seed)) for seed in deal_seeds(sizes, values, self.seed)
                 ]
-                return Ratio(deals, ratios[0].scaling(), observed, rows)
+                return Ratio(deals, ratio.scaling(), observed, rows)
         parts = [self.on(group) for group in groups]
         return Average(parts, sum(part.rows for part in parts))
 
@@ -100,10 +101,10 @@ class MetricOfModels:
             return False
         return group.units is None or (metric.is_mean and group.units_count_equally)
 
-    def _ratio(self, subset: Subset) -> RowRatio:
+    def _ratio(self, rows: Rows | slice) -> RowRatio:
         of_outputs = METRICS[self.name].ratio
         assert of_outputs is not None
-        model, *baseline = (of_outputs(one.take(subset.rows)) for one in self.models)
+        model, *baseline = (of_outputs(one.take(rows)) for one in self.models)
         return model.minus(baseline[0]) if baseline else model
 
     def _auc(self, subset: Subset) -> Ratio:
@@ -128,5 +129,6 @@ def _auc_share(aucs: Sequence[Real]) -> Real:
 
 
 def _unit_values(group: Subset, ratio: RowRatio) -> Floats:
-    values = ratio.a[ratio.b > 0] if group.units is None else group.per_unit(ratio.a)
+    a, b = ratio.a[group.rows], ratio.b[group.rows]
+    values = a[b > 0] if group.units is None else group.per_unit(a)
     return np.asarray(values, np.float64)

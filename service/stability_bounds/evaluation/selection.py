@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -109,10 +109,6 @@ def select_rows(
         ]
         tables[name] = used_table(whole, options.columns, outputs)
 
-    @cache
-    def groups(dataset: str | None, column: str, pointer: str) -> ExactLabels:
-        return Cells.of(tables[dataset], column, pointer).groups()
-
     # Where each model has a table of its own, the request's table still says which rows there are.
     wanted: dict[str, tuple[str, str | None, Filter]] = {}
     if all(one.dataset is not None for one in options.outputs.values()):
@@ -120,6 +116,7 @@ def select_rows(
     for pointer, one in sorted(options.outputs.items(), key=lambda pair: pair[1].dataset is not None):
         wanted.setdefault(_source_name(one.dataset, one.where), (pointer, one.dataset, one.where))
     sources, unfiltered = {}, set()
+    groups: dict[tuple[str | None, str], ExactLabels] = {}  # which many candidates may share
     for name, (pointer, dataset, own) in wanted.items():
         source = Source(tables[dataset], None)
         shared = {
@@ -129,7 +126,9 @@ def select_rows(
             unfiltered.add(name)
         for blamed, conditions in (("/where", shared), (f"{pointer}/where", own)):
             for column, value in conditions.items():
-                source = _kept(source, groups(dataset, column, blamed), column, spell(value), blamed)
+                if (dataset, column) not in groups:
+                    groups[dataset, column] = Cells.of(tables[dataset], column, blamed).groups()
+                source = _kept(source, groups[dataset, column], column, spell(value), blamed)
         sources[name] = source
     if options.match_on is not None:
         sources = _paired(sources, options.match_on, unfiltered)
@@ -141,9 +140,8 @@ def _source_name(dataset: str | None, where: Mapping[str, object]) -> str:
 
 
 def _kept(source: Source, groups: ExactLabels, column: str, value: str, pointer: str) -> Source:
-    rows = np.arange(source.table.rows) if source.rows is None else source.rows
-    position = groups.position(value)
-    rows = rows[groups.codes[rows] == position]
+    position, rows = groups.position(value), source.rows
+    rows = np.flatnonzero(groups.codes == position) if rows is None else rows[groups.codes[rows] == position]
     if position < 0 or not len(rows):
         detail = (
             f"no row is left where {quoted(column)} is {quoted(value)}; its values are {listed(groups.names)}"

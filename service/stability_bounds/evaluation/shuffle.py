@@ -20,8 +20,7 @@ _TIE_BREAKING_SHIFT = np.uint64(44)
 
 def generator(seed: int, columns: Sequence[Real]) -> np.random.Generator:
     digest = hashlib.sha256(f"{seed} {[len(column) for column in columns]}".encode())
-    for column in columns:
-        digest.update(_single_precision(column).data)
+    digest.update(_single_precision(np.concatenate(columns)).data)
     return np.random.default_rng(int.from_bytes(digest.digest()))
 
 

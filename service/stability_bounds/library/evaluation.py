@@ -9,6 +9,7 @@ from stability_bounds.evaluation import planner
 from stability_bounds.evaluation.answer import Evaluation
 from stability_bounds.evaluation.metrics import MetricName
 from stability_bounds.evaluation.request import EvaluationOptions, Subject
+from stability_bounds.evaluation.selection import select_rows
 from stability_bounds.library.evaluation_inputs import Inputs
 from stability_bounds.library.keywords import given, public, request_of
 from stability_bounds.library.tables import table_of
@@ -142,7 +143,8 @@ def evaluate(
         _add_estimators(inputs, keywords, X, y, cv)
     options = request_of(EvaluationOptions, inputs.request(keywords))
     datasets = {key: table_of(source, reading, options.columns) for key, source in inputs.datasets.items()}
-    found = evaluating.evaluate(options, inputs.load(options.columns, reading), datasets, inputs.file_names())
+    selection = select_rows(options, inputs.load(options.columns, reading), datasets)
+    found = evaluating.evaluate(selection, inputs.file_names())
     leaks = [] if inputs.rows is None else inputs.rows.on_leaks()
     return found.model_copy(update={"notes": [*leaks, *found.notes]})
 

@@ -110,13 +110,16 @@ def _distinct(column: Column, text: str, number: float) -> Distinct:
     return Distinct(text, text if is_code else key, key)
 
 
-def marker_numbers(markers: Sequence[str]) -> list[float]:
+@lru_cache(1)  # for each of a model's columns in turn
+def marker_numbers(markers: tuple[str, ...]) -> list[float]:
     return [float(number) for text in markers if (number := plain_number(text))]
 
 
 def with_missing(column: Column, markers: Sequence[str]) -> Column:
     """The column in which cells that hold one of these texts or numbers are missing."""
-    absent = np.isin(column.numbers, marker_numbers(markers))
+    if not (numbers := marker_numbers(tuple(markers))) and column.codes is None:
+        return column
+    absent = np.isin(column.numbers, numbers)
     if column.codes is not None:
         absent |= np.isin(column.codes, [code for code, text in enumerate(column.levels) if text in markers])
     if not absent.any():

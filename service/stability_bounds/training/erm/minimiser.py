@@ -1,7 +1,8 @@
 """Regularised empirical risk minimisation, with a proven distance to the exact minimiser."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -39,8 +40,8 @@ def minimise(
     """Minimises the mean loss plus (loss.ridge/2)||w - centre||^2, aiming at a distance of `tolerance`.
 
     Classes are -1 and +1. Each row's loss is multiplied by its entry of `row_weights`. `heartbeat` is called at
-    each step, and may raise to stop the work. With `small_gain`, a smooth loss ends once a step would gain
-    less, and no distance is proved. Only then may `features` have single precision.
+    each step, and may raise to stop the work. With `small_gain`, it ends once a step would gain less, any kink
+    is rounded off, and no distance is proved. Only then may `features` have single precision.
     """
     require(loss.family.convex, "loss/name", f"the minimiser needs a convex loss, and {loss.name} is not")
     require(loss.ridge > 0, "loss/ridge", "the minimiser needs a ridge above 0")
@@ -53,9 +54,10 @@ def minimise(
         row_weights,
     )
     weights = objective.centre if start is None else start
-    if has_kink(loss):
+    if has_kink(loss) and not small_gain:
         return _by_multipliers(loss, objective, labels, weights, tolerance)
-    rows = SmoothLoss(loss, labels.astype(features.dtype, copy=False))
+    labels = labels.astype(features.dtype, copy=False)
+    rows = _Rounded.at_first(loss, labels) if has_kink(loss) else SmoothLoss(loss, labels)
     with np.errstate(over="ignore"):  # in single precision, a far score's exponential, whose slope is then 0
         weights, norm = objective.descend(rows, weights, tolerance * loss.ridge, small_gain)
     return Minimiser(weights, norm / loss.ridge)
@@ -122,6 +124,11 @@ class _Rounded:
     multipliers: Floats
     width: float
 
+    @classmethod
+    def at_first(cls, loss: Loss, labels: Floats) -> Self:
+        low, high = multiplier_bounds(loss, labels)
+        return cls(labels, low, high, np.zeros_like(labels), 0.3 * float(np.abs(labels).mean()) or 1.0)
+
     def slopes(self, scores: Floats) -> Floats:
         return -np.minimum(np.maximum(self._free(scores), self.low), self.high)
 
@@ -138,12 +145,10 @@ def _by_multipliers(
     loss: Loss, objective: Objective, labels: Floats, weights: Floats, tolerance: float
 ) -> Minimiser:
     """The augmented Lagrangian method for the hinge and absolute losses. The duality gap gives the proof."""
-    low, high = multiplier_bounds(loss, labels)
-    multipliers = np.zeros(len(labels))
-    width = first_width = 0.3 * float(np.abs(labels).mean()) or 1.0
+    rounded = _Rounded.at_first(loss, labels)
+    low, high, first_width = rounded.low, rounded.high, rounded.width
     best = Minimiser(weights, np.inf)
     for _ in range(_MULTIPLIER_ROUNDS):
-        rounded = _Rounded(labels, low, high, multipliers, width)
         accuracy = max(tolerance / 10, min(best.distance, 1.0) ** 2 / 100)
         weights, norm = objective.descend(rounded, weights, accuracy * loss.ridge)
         scores = objective.features @ weights
@@ -156,5 +161,5 @@ def _by_multipliers(
             best = Minimiser(weights, distance)
         if distance <= tolerance or (slack < 1e-16 * first_width and norm <= tolerance * loss.ridge):
             break
-        width = max(width / 5, 1e-5 * first_width)
+        rounded = replace(rounded, multipliers=multipliers, width=max(rounded.width / 5, 1e-5 * first_width))
     return best

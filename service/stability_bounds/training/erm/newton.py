@@ -90,6 +90,10 @@ class Objective:
     def _transposed(self) -> Any:
         return self.features.T
 
+    @cached_property
+    def _transposed_squares(self) -> Any:
+        return self._transposed.power(2)
+
     def scores(self, weights: Floats) -> Floats:
         """Each class's scores lie together in memory, which makes sums over a few classes quick."""
         own = weights.astype(self.features.dtype, copy=False)
@@ -101,20 +105,20 @@ class Objective:
         """The mean over the rows of features times slopes."""
         own = self.weighted(slopes).astype(self.features.dtype, copy=False)
         sums = self.features.sums(own) if isinstance(self.features, Indicators) else self._transposed @ own
-        return np.asarray(sums, dtype=np.float64) / len(slopes)
+        return np.asarray(np.divide(sums, len(slopes), dtype=np.float64))
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.row_weights is None else (values.T * self.row_weights).T
 
     def _step(self, loss: RowLoss, scores: Floats, gradient: Floats, enough: float) -> Floats:
         diagonal, bend = loss.curvature(scores)
-        if isinstance(self.features, Indicators):
+        if not isinstance(self.features, np.ndarray):
             curvatures = (self.weighted(diagonal) / len(scores)).astype(self.features.dtype, copy=False)
-            solve = self.features.solver(curvatures, self.ridge)
+            solve = self._sparse_solver(curvatures)
             precondition = solve if gradient.ndim == 1 else partial(self._by_class, solve)
             return self._conjugate_gradients(bend, gradient, enough, _GRADIENT_STEPS, precondition)[0]
         width, is_single = self.features.shape[1], gradient.ndim == 1
-        if not isinstance(self.features, np.ndarray) or width * gradient.size > _FACTORED_CELLS:
+        if width * gradient.size > _FACTORED_CELLS:
             return self._conjugate_gradients(bend, gradient, enough, _GRADIENT_STEPS)[0]
         if not is_single or width > _DIRECT_WIDTH:
             cost = _FACTOR_COST * gradient.size
@@ -130,6 +134,12 @@ class Objective:
         if is_single and self.factors:
             return self._precondition(-gradient)
         return self._conjugate_gradients(bend, gradient, enough, _GRADIENT_STEPS)[0]
+
+    def _sparse_solver(self, curvatures: Floats) -> Callable[[Floats], Floats]:
+        if isinstance(self.features, Indicators):
+            return self.features.solver(curvatures, self.ridge)
+        diagonals = self._transposed_squares @ curvatures + self.ridge
+        return lambda residual: residual / diagonals
 
     def _factor(self, curvatures: Floats, *, is_exact: bool) -> tuple[Floats, int]:
         """Cholesky's factor of one score's block of the Hessian, and whether that failed."""
@@ -161,9 +171,11 @@ class Objective:
 
     def _by_class(self, solve: Callable[[Floats], Floats], residual: Floats) -> Floats:
         """Adding the same to every class's score changes no loss, so only the penalty curves that way."""
-        common = residual.mean(axis=1, keepdims=True)
+        shares = np.full((residual.shape[1], 1), 1 / residual.shape[1])  # a product is quicker than a mean
+        common = residual @ shares
         solved = solve(residual - common)
-        return np.asarray(solved - solved.mean(axis=1, keepdims=True) + common / self.ridge)
+        solved -= solved @ shares - common / self.ridge
+        return solved
 
     def _conjugate_gradients(
         self,
@@ -180,10 +192,12 @@ class Objective:
         size = np.vdot(residual, direction)
         for _ in range(most):
             self.heartbeat()
-            image = self.average(bend(self.scores(direction))) + self.ridge * direction
+            image = self.average(bend(self.scores(direction)))
+            image += self.ridge * direction
             length = size / np.vdot(direction, image)
-            step = step + length * direction
-            residual = residual - length * image
+            step += length * direction
+            image *= -length
+            residual = np.add(residual, image, out=image)
             if np.vdot(residual, residual) <= enough**2:
                 return step, True
             smoothed = precondition(residual)

@@ -94,8 +94,8 @@ async def create_evaluation(  # which blocks only its runner, and so needs no th
             table = load_table(
                 tables.get(body.data.dataset or "", body.data.columns), limits=request.app.state.limits
             )
-        evaluation = evaluate(body, table, tables, names)
-        this = Try.of(select_rows(body, table, tables), [body.name, names[None]])
+        evaluation = evaluate(selection := select_rows(body, table, tables), names)
+        this = Try.of(selection, [body.name, names[None]])
         stored = evaluations.add(evaluation, body.data.dataset, this, retry)
     return Response(stored[1], 201, {"Location": f"{router.prefix}/{stored[0]}"}, "application/json")
 
