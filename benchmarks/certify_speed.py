@@ -10,6 +10,7 @@ import tempfile
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -119,6 +120,47 @@ def separated_classes(http: httpx.Client, folder: Path) -> None:
         compare(http, name, path, lambda path=path: usual_pipeline(pd.read_csv(path)), 2, 2)
 
 
+def awkward_shapes(http: httpx.Client, folder: Path) -> None:
+    """The label is the sign of the sum of the first numbers, or of the categories' effects, with some noise."""
+    rng, path = np.random.default_rng(0), folder / "shape.parquet"
+    levels, effects = rng.integers(200, size=(10_000, 8)), rng.normal(size=(8, 200))
+    tables = {
+        "8 categories of 200 levels": (np.char.add("v", levels.astype(str)), effects[range(8), levels], 1)
+    }
+    for name, features, telling, noise in [
+        ("small", rng.normal(size=(400, 10)), 10, 2),
+        ("tall", rng.normal(size=(300_000, 20)), 20, 3),
+        ("five values a column", rng.integers(-2, 3, size=(20_000, 30)), 9, 3),
+        ("separable", rng.normal(size=(5000, 20)), 20, 0),
+        ("embeddings", rng.normal(size=(3000, 384)), 50, 3),
+        ("wide", rng.normal(size=(300, 3000)), 5, 1),
+    ]:
+        tables[name] = features, features[:, :telling], noise
+    for name, (features, terms, noise) in tables.items():
+        labels = terms.sum(axis=1) + noise * rng.normal(size=len(terms)) > 0
+        pd.DataFrame(features).rename(columns="x{}".format).assign(y=labels).to_parquet(path)
+        name += ", {:,} x {:,}".format(*features.shape)
+        compare(http, name, path, lambda: usual_pipeline(pd.read_parquet(path)), 2, 3)
+
+
+def kinked_losses() -> None:
+    rng = np.random.default_rng(0)
+    counts, labels = word_counts(rng, 10_000, 20_000, 60, contrast=1.0, telling=0.1)
+    features = rng.normal(size=(20_000, 30))
+    for name, table, smooth in [
+        ("hinge", (counts, labels), "logistic"),
+        ("absolute", (features, features.sum(axis=1) + rng.normal(size=20_000)), "huber"),
+    ]:
+        own, usual = (
+            best_seconds(partial(sb.certify, *table, loss={"name": one}), 2) for one in (name, smooth)
+        )
+        report(
+            f"time with the {name} loss / with the {smooth} loss",
+            own / usual,
+            f"{own:.3g} s and {usual:.3g} s",
+        )
+
+
 def mixed_table(rows: int, words: int = 40) -> Table:
     """Six numbers and eight categories, of which the last has this many values."""
     rng = np.random.default_rng(0)
@@ -181,9 +223,14 @@ def main() -> None:
     hold_to_avx2_if_asked(__spec__.name, sys.argv[1:])
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_folder", nargs="?", type=Path, help="holds adult-train.csv and bank.csv")
-    parser.add_argument("--only", choices=["real", "separated", "sparse", "classes", "growth"])
+    parser.add_argument("--only", choices=["real", "separated", "shapes", "sparse", "classes", "growth"])
     arguments = parser.parse_args()
-    through_a_server = {"separated": separated_classes, "sparse": sparse_text, "classes": many_classes}
+    through_a_server = {
+        "separated": separated_classes,
+        "shapes": awkward_shapes,
+        "sparse": sparse_text,
+        "classes": many_classes,
+    }
     with live_server(workers=1) as server, tempfile.TemporaryDirectory() as scratch:
         server.wait_for_workers(1)
         if arguments.data_folder and arguments.only in (None, "real"):
@@ -195,6 +242,7 @@ def main() -> None:
         growth()
         sparse_memory()
         identifier_checks()
+        kinked_losses()
 
 
 if __name__ == "__main__":

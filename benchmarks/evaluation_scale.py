@@ -116,7 +116,32 @@ def shapes() -> None:
     )
 
 
+def many_intervals() -> None:
+    rng, table = np.random.default_rng(0), scored(20_000)
+    table["unit"] = rng.integers(4000, size=len(table))
+    table["group"], table["task"] = table.unit % 10, table.unit % 500
+    choice = {"threshold": "choose", "metrics": ["error", "precision", "recall"]}
+    report(
+        "seconds for 99 thresholds in 10 groups of 400 units",
+        seconds(table, 1, **choice, unit="unit", by=["group"]),
+    )
+    report(
+        "seconds for 99 thresholds as means over 500 tasks", seconds(table, 1, **choice, average_over="task")
+    )
+    runs = [table[:10_000].assign(run=f"r{at}", p=rng.random(10_000)) for at in range(200)]
+    candidates = {f"r{at}": {"score": "p", "where": {"run": f"r{at}"}} for at in range(200)}
+    long = pd.concat(runs).rename_axis("case").reset_index()
+    report(
+        "seconds to choose among 200 runs of 10,000 rows in one long table",
+        seconds(long, 1, model=None, candidates=candidates, match_on="case"),
+    )
+    errors = pd.DataFrame(rng.normal(size=(1_000_000, 2)), columns=["y", "p"])
+    regression = {"model": {"prediction": "p", "clip": 5}, "metrics": ["absolute_error"]}
+    report("seconds for the absolute error on 1,000,000 rows", seconds(errors, **regression))
+
+
 if __name__ == "__main__":
     large_tables()
     files()
     shapes()
+    many_intervals()

@@ -139,18 +139,19 @@ class Tuner:
             ]
             starts = [(weights.T * share).T for weights, share in zip(other.weights, freed, strict=True)]
             other = replace(other, weights=starts, factors=[])
-        best = first = self._run(sets, gains, precision, other)
+        best = first = last = self._run(sets, gains, precision, other)
         for factor in (_RIDGE_FACTOR, 1 / _RIDGE_FACTOR)[:: self._order]:
             steps_left, stride = _RIDGE_STEPS, 1
             while steps_left and self._has_errors(best):
-                trial = self._run(sets, gains, best.precision * factor**stride, best)
+                precision = best.precision * factor**stride
+                last = trial = self._run(sets, gains, precision, _extrapolated(best, last, precision))
                 before, misfit = best.misfits.mean(), trial.misfits.mean()
                 if misfit >= _WORTHWHILE * before - _OBJECTIVE_TOLERANCE:
                     if stride == 1:
                         break
                     stride = 1
                     continue
-                best, steps_left = trial, steps_left - stride
+                best, last, steps_left = trial, best, steps_left - stride
                 if misfit - (before - misfit) * steps_left / stride > _OUT_OF_REACH * rival:
                     break  # even if the gains did not shrink
                 stride = min(steps_left, 2) if misfit < _STEEP**stride * before else 1
@@ -200,6 +201,15 @@ class Tuner:
         weights = np.zeros_like(self._centre)
         weights[used] = (found.weights.T * gains[used]).T
         return weights
+
+
+def _extrapolated(near: _Trial, other: _Trial, precision: float) -> _Trial:
+    """A start for this precision, since the weights are nearly linear in its logarithm."""
+    if other is near:
+        return near
+    reach = np.log(precision / near.precision) / np.log(near.precision / other.precision)
+    pairs = zip(near.weights, other.weights, strict=True)
+    return replace(near, weights=[own + reach * (own - others) for own, others in pairs])
 
 
 def _scaled(sample: Sample, gains: Floats) -> Sample:
