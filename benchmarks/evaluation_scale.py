@@ -120,9 +120,9 @@ def many_intervals() -> None:
     rng, table = np.random.default_rng(0), scored(20_000)
     table["unit"] = rng.integers(4000, size=len(table))
     table["group"], table["task"] = table.unit % 10, table.unit % 500
-    choice = {"threshold": "choose", "metrics": ["error", "precision", "recall"]}
+    choice = {"threshold": "choose", "metrics": ["error"]}
     report(
-        "seconds for 99 thresholds in 10 groups of 400 units",
+        "seconds for the error of 99 thresholds in 10 groups of 400 units",
         seconds(table, 1, **choice, unit="unit", by=["group"]),
     )
     report(
