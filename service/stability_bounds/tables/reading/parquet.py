@@ -33,7 +33,8 @@ def read_parquet(
         leaves, fields = list(footer.schema), footer.schema.to_arrow_schema()
         names = None if wanted is None else [name for name in fields.names if grid.wants(name)]
         used = [at for at, leaf in enumerate(leaves) if names is None or leaf.path.startswith(tuple(names))]
-        plain = [at for at, leaf in enumerate(leaves) if at not in used and leaf.path in fields.names]
+        unused = set(fields.names).difference(leaves[at].path for at in used)
+        plain = [at for at, leaf in enumerate(leaves) if leaf.path in unused]
         # As dictionaries, texts take room once each, however many rows repeat them.
         texts = [at for at, leaf in enumerate(leaves) if _is_text(leaf)]
         file = opened(content, metadata=footer, read_dictionary=texts)
