@@ -272,3 +272,12 @@ def test_a_minimiser_that_is_found_block_by_block_lies_within_its_stated_distanc
     for tolerance in (1e-3, 1e-10):
         found = split.minimiser(ridge, tolerance)
         assert 0 < np.linalg.norm(found.weights - exact) <= found.distance <= tolerance
+
+
+def test_the_absolute_loss_ignores_how_far_the_outliers_lie():
+    """The true model's clipped error is 0.98 * 0.08 + 0.02 * 2 = 0.12."""
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(1200, 4))
+    targets = features.sum(axis=1) + 0.1 * rng.normal(size=1200) + 1e7 * (rng.random(1200) < 0.02)
+    table, data = numeric_table(features, targets), {"task": "regression"}
+    assert certify(table, data, loss={"name": "absolute"}, clip=2.0).certificate.error_bound < 0.25

@@ -71,7 +71,8 @@ class Tuner:
         # Few numbers part many classes only by bends and large weights, so the searches then try those first.
         numbers = sum(isinstance(entry, NumberInput) for entry in encoding.inputs)
         self._order = -1 if scores > 2 * max(1, numbers) and not encoding.sparse_input else 1
-        if not is_exact:
+        # Outliers set the targets' scale, so no one width would round off the absolute loss well.
+        if not is_exact and task.loss.name != "absolute":
             first = sample[:_ENOUGH_VALIDATION_ROWS]
             constant_misfit = task.misfit(first.features @ self._centre, first.targets).mean()
             self._small_gain = _SMALL_GAIN * float(np.clip(constant_misfit, 1e-3, 1))

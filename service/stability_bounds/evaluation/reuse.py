@@ -102,7 +102,7 @@ def _fingerprints(selection: Selection, label: list[Column], outputs: list[Colum
             # Fresh rows may give the same counts of a few values. The first column is the likeliest to tell.
             first = Cells(source.table.columns[0], "")
             columns.append((first if source.rows is None else first.take(source.rows)).column)
-        is_all = len(outputs) == 1 and columns[-1] is output
+        is_all = len(outputs) == 1 and len(columns) == len(label) + 1
         found.append(_hash(values if is_all else _unordered_digest(columns)))
     return found
 

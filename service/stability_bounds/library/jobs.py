@@ -1,7 +1,6 @@
 """The work that the service runs as jobs, run in the caller's process instead."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any, get_args
 
 from pydantic import Field, create_model
@@ -16,16 +15,19 @@ from stability_bounds.work.local import run_locally
 
 TABLE_ID = "table"  # stands in the request where an upload's id would
 
+_RESULT_TYPES: dict[type[Job[Any]], type[Outcome]] = {}
+
 
 def kind_of(job_type: type[Job[Any]]) -> str:
     return str(get_args(job_type.model_fields["kind"].annotation)[0])
 
 
-@cache
 def result_type(job_type: type[Job[Any]]) -> type[Outcome]:
     """What a job found, with the request and the version that found it."""
+    if job_type in _RESULT_TYPES:
+        return _RESULT_TYPES[job_type]
     tag: Any = job_type.model_fields["kind"].annotation
-    return create_model(
+    built = create_model(
         f"{kind_of(job_type).title().replace('-', '')}JobResult",
         __base__=job_type.outcome_type,
         __doc__=job_type.outcome_type.__doc__,
@@ -35,6 +37,7 @@ def result_type(job_type: type[Job[Any]]) -> type[Outcome]:
         seed=(int, ...),
         version=(str, Field(description="The version of the service that ran the job.")),
     )
+    return _RESULT_TYPES.setdefault(job_type, built)  # pickle needs one class, even if two threads built it
 
 
 def run_job(

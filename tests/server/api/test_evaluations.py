@@ -87,6 +87,15 @@ def test_the_same_rows_are_recognised_however_they_come_back(make_client):
     assert "1 earlier evaluation used the same rows" in http.get(f"{PATH}/{answers[3]['id']}/report").text
 
 
+def test_shuffled_rows_are_recognised_where_the_predictions_come_first(make_client):
+    http, rng = make_client(), np.random.default_rng(5)
+    table = pd.DataFrame(rng.integers(2, size=(500, 3)), columns=["a", "y", "b"])
+    alone = {"label": "y", "model": {"prediction": "a"}}
+    create(http, table, alone)
+    again = create(http, table.sample(frac=1, random_state=0), alone | {"baseline": {"prediction": "b"}})
+    assert again.json()["earlier_evaluations"] == 1
+
+
 def cautions(answer):
     return [note["detail"] for note in answer.json()["notes"] if note["kind"] == "earlier_evaluations"]
 
