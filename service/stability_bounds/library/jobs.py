@@ -27,7 +27,7 @@ def result_type(job_type: type[Job[Any]]) -> type[Outcome]:
     if job_type in _RESULT_TYPES:
         return _RESULT_TYPES[job_type]
     tag: Any = job_type.model_fields["kind"].annotation
-    built = create_model(
+    built: type[Outcome] = create_model(
         f"{kind_of(job_type).title().replace('-', '')}JobResult",
         __base__=job_type.outcome_type,
         __doc__=job_type.outcome_type.__doc__,
