@@ -23,11 +23,13 @@ def kind_of(job_type: type[Job[Any]]) -> str:
 
 
 def result_type(job_type: type[Job[Any]]) -> type[Outcome]:
-    """What a job found, with the request and the version that found it."""
-    if job_type in _RESULT_TYPES:
-        return _RESULT_TYPES[job_type]
+    """What a job found, with its request and version. Pickle needs one class, even if two threads build it."""
+    return _RESULT_TYPES.get(job_type) or _RESULT_TYPES.setdefault(job_type, _new_result_type(job_type))
+
+
+def _new_result_type(job_type: type[Job[Any]]) -> type[Outcome]:
     tag: Any = job_type.model_fields["kind"].annotation
-    built: type[Outcome] = create_model(
+    return create_model(
         f"{kind_of(job_type).title().replace('-', '')}JobResult",
         __base__=job_type.outcome_type,
         __doc__=job_type.outcome_type.__doc__,
@@ -37,7 +39,6 @@ def result_type(job_type: type[Job[Any]]) -> type[Outcome]:
         seed=(int, ...),
         version=(str, Field(description="The version of the service that ran the job.")),
     )
-    return _RESULT_TYPES.setdefault(job_type, built)  # pickle needs one class, even if two threads built it
 
 
 def run_job(
