@@ -71,7 +71,7 @@ class MetricOfModels:
             ratio = self._ratio(slice(None))
             values = [_unit_values(group, ratio) for group in groups]
             if blocks_are_narrower(sizes := tuple(map(len, values))):
-                observed = float(np.mean([one.sum() / len(one) for one in values]))
+                observed = float(np.mean([one.mean() for one in values]))
                 rows = sum(int(np.count_nonzero(ratio.b[group.rows])) for group in groups)
                 deals = [
                     Pairs.of(group_blocks(values, seed)) for seed in deal_seeds(sizes, values, self.seed)

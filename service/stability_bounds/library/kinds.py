@@ -4,7 +4,7 @@ from typing import Any
 
 from stability_bounds import certification, simulation
 from stability_bounds.core.discovery import declared_in
-from stability_bounds.library.jobs import kind_of, result_type
+from stability_bounds.library.result_types import kind_of, result_type
 from stability_bounds.work.job import Job
 
 KINDS: dict[str, type[Job[Any]]] = {

@@ -11,8 +11,8 @@ from pydantic_core import PydanticSerializationError
 from stability_bounds.core.errors import InputError
 from stability_bounds.core.model import Model
 from stability_bounds.core.version import VERSION
-from stability_bounds.library.jobs import kind_of
 from stability_bounds.library.kinds import KINDS, RESULT_TYPES
+from stability_bounds.library.result_types import kind_of
 from stability_bounds.work.job import Job, Outcome
 
 if TYPE_CHECKING:

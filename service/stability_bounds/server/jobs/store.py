@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from stability_bounds.core.csv_output import to_csv
 from stability_bounds.core.errors import Conflict, InputError, LimitExceeded, NotFound, QueueFull, StorageFull
-from stability_bounds.library.jobs import kind_of
+from stability_bounds.library.result_types import kind_of
 from stability_bounds.server.jobs.backend import Backend
 from stability_bounds.server.jobs.chunks.queue import plan_for
 from stability_bounds.server.jobs.kinds import JobRequest, parse_outcome, parse_request, request_document

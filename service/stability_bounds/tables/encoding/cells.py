@@ -65,10 +65,9 @@ def positions_in(values: Sequence[str | None], column: Column, rows: Rows) -> ND
     values is missing, as it would be in a CSV file.
     """
     known = {value: position for position, value in enumerate(values)}
-    keyed = {_key_of(value): position for value, position in reversed(known.items()) if value is not None}
-    keyed = dict.fromkeys(MISSING, known.get(None, -1)) | keyed
+    by_key = {_key_of(value): position for value, position in reversed(known.items()) if value is not None}
+    keyed = dict.fromkeys(MISSING, known.get(None, -1)) | by_key | known
     distinct, inverse = distinct_cells(column, rows)
-    keyed |= {value: position for value, position in known.items() if value is not None}
     found = [known[cell.text] if cell.text in known else keyed.get(cell.key, -1) for cell in distinct]
     return np.array([*found, known.get(None, -1)], dtype=np.int64)[inverse]
 

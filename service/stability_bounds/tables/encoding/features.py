@@ -212,7 +212,7 @@ def row_norms(features: Features) -> Floats:
 
 def spread(values: Floats) -> float:
     """The standard deviation, or 1 if there is next to none."""
-    centred = values - values.sum() / len(values)
+    centred = values - values.sum() / len(values)  # np.std's own overhead shows on thousands of columns
     deviation = math.sqrt(np.square(centred, out=centred).sum() / len(values))
     return deviation if deviation > 1 / LARGEST_VALUE else 1.0
 
@@ -229,7 +229,7 @@ def _fit_number(column: Column, rows: Rows) -> NumberInput | None:
     flags_missing = len(values) < len(rows)
     if not len(values) or not (flags_missing or (values != values[0]).any()):
         return None
-    centre, scale = float(values.sum()) / len(values), spread(values)
+    centre, scale = float(values.mean()), spread(values)
     return NumberInput(
         column=column.name,
         centre=centre,

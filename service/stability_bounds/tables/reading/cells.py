@@ -253,7 +253,7 @@ def _spellings_matter(numbers: Floats, texts: pa.Array) -> bool:
     """Whether the numbers alone would lose something. Many fractions, each spelt one way, are measurements."""
     if _largest_size(numbers) >= EXACT_INTEGERS:
         return True
-    if len(numbers) > _MOST_FRACTIONAL_LABELS and (numbers % 1).any():
+    if len(numbers) > _MOST_FRACTIONAL_LABELS and has_fractions(numbers):
         return len(np.unique(numbers)) < len(numbers)
     return not pa.array(numbers + 0.0).cast(texts.type).equals(texts)
 
